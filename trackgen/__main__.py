@@ -1,0 +1,3 @@
+from trackgen.cli import main
+
+main()

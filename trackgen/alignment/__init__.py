@@ -1,0 +1,1 @@
+"""From MAF blocks in any order to batches of columns in one working order."""

@@ -1,0 +1,31 @@
+"""The `trackgen` command: parse, call the library, print.
+
+Each command has its own module, and imports the library inside its function so that
+`--help` stays quick.
+"""
+
+import sys
+
+import typer
+
+from trackgen.errors import InputError
+
+app = typer.Typer(
+    help="Ancestral genomes from a genome alignment, as a UCSC and IGV track hub.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+@app.callback()
+def _group() -> None:
+    pass
+
+
+def main() -> None:
+    try:
+        app()
+    except (InputError, OSError) as error:
+        sys.exit(f"trackgen: {error}")

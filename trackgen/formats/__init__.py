@@ -1,0 +1,1 @@
+"""File formats. These modules know bytes and no biology."""

@@ -1,0 +1,1 @@
+"""Trees, substitution models, pruning and fitting."""

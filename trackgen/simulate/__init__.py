@@ -1,0 +1,1 @@
+"""Histories with known truth, and scoring against them."""
