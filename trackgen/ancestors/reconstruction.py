@@ -1,0 +1,161 @@
+"""All shards' histories as one whole, read along the coordinates of any ancestor or the reference.
+
+Windows are linear ranges of whole contigs, as `Assembly.windows` gives them.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from trackgen.alignment.assembly import Assembly
+from trackgen.ancestors import runs as run_kinds
+from trackgen.ancestors.history import Arrays, History
+from trackgen.ancestors.layout import Layout
+from trackgen.dna import COMPLEMENT
+from trackgen.jit import Bytes, Ints, Records
+from trackgen.phylo.tree import Tree
+
+CHUNK = 1 << 20
+
+# Bases of a leaf, by contig number, start and end.
+Fetch = Callable[[int, int, int], Bytes]
+
+
+@dataclass(frozen=True, eq=False)
+class Reconstruction:
+    tree: Tree
+    reference: int
+    chosen: list[int]  # ancestors that become assemblies, oldest first
+    kept: list[int]  # nodes whose text can be read: `nodes_to_keep`
+    leaf_assembly: Callable[[int], Assembly]
+    folders: list[str]  # by node
+    shards: Sequence[Arrays]
+    shard_pieces: Ints  # the first and last piece of each shard
+    piece_contigs: Ints  # the reference contig of each piece; past the last if it has none
+    layouts: dict[int, Layout]  # by ancestor
+    bases_before: Ints  # [shard, ancestor - n_leaves]
+    reference_bases: Fetch | None = None  # from the genome, if it was given
+    _assemblies: dict[int, Assembly] = field(default_factory=dict)
+
+    @property
+    def branches(self) -> list[int]:
+        """Those directly below a chosen ancestor, whose events are shown, by lower node."""
+        return [child for node in self.chosen for child in self.tree.children[node]]
+
+    def assembly(self, node: int) -> Assembly:
+        if node not in self._assemblies:
+            if node < self.tree.n_leaves:
+                self._assemblies[node] = self.leaf_assembly(node)
+            else:
+                layout = self.layouts[node]
+                name, folder = self.tree.names[node], self.folders[node]
+                self._assemblies[node] = Assembly(name, folder, layout.contigs, layout.sizes)
+        return self._assemblies[node]
+
+    def histories(self, on: int, start: int, end: int) -> Iterator[History]:
+        """Those that cover a window, in order of position on an ancestor or the reference.
+
+        The columns of each run backwards along `on` where `is_reversed(on)`.
+        """
+        for first, last, reverse in self._piece_ranges(on, start, end):
+            shards = range(
+                np.searchsorted(self.shard_pieces[:, 1], first),
+                np.searchsorted(self.shard_pieces[:, 0], last, "right"),
+            )
+            for shard in reversed(shards) if reverse else shards:
+                pieces = self.shards[shard].read("pieces")
+                low, high = np.searchsorted(pieces, np.array([first, last + 1], np.int32)).tolist()
+                yield History(
+                    self.shards[shard],
+                    low,
+                    high,
+                    self.tree.n_leaves,
+                    {node: row for row, node in enumerate(self.kept)},
+                    {node: row for row, node in enumerate(self.chosen)},
+                    self.layouts.__getitem__,
+                    self.bases_before[shard],
+                )
+
+    def _piece_ranges(self, on: int, start: int, end: int) -> list[tuple[int, int, bool]]:
+        """First and last piece, and direction, of each stretch that follows the working order."""
+        if on == self.reference:
+            contigs = np.searchsorted(self.assembly(on).offsets, [start, end])
+            first, stop = np.searchsorted(self.piece_contigs, contigs).tolist()
+            return [(first, stop - 1, False)] if first < stop else []
+        pieces = self.layouts[on].pieces_in(start, end)
+        if not len(pieces):
+            return []
+        reverse = self.layouts[on].reverse[pieces]
+        breaks = (reverse[1:] != reverse[:-1]) | (np.diff(pieces) != np.where(reverse[1:], -1, 1))
+        heads, tails = np.flatnonzero(np.r_[True, breaks]), np.flatnonzero(np.r_[breaks, True])
+        ends = np.sort([pieces[heads], pieces[tails]], axis=0).tolist()
+        return list(zip(ends[0], ends[1], reverse[heads].tolist(), strict=True))
+
+    def runs(
+        self,
+        upper: int,
+        lower: int,
+        on: int,
+        start: int,
+        end: int,
+        kinds: int = run_kinds.EVERY_KIND,
+    ) -> Records:
+        """RUN records between two nodes, whole across shards, in order along a window of `on`.
+
+        `upper` is an ancestor; it need not be an ancestor of `lower`.
+        """
+        jumps = bool(kinds & run_kinds.LOWER_UNALIGNED) and lower < self.tree.n_leaves
+        needed = run_kinds.EVERY_KIND if jumps else kinds
+        parts = []
+        for history in self.histories(on, start, end):
+            part = run_kinds.compare(history, upper, lower, self.reference, needed)
+            parts.append(part[::-1] if history.is_reversed(on) else part)
+        runs = run_kinds.join(parts, needed)
+        if jumps:
+            runs = run_kinds.join([run_kinds.with_jumps(runs, self.assembly(lower))], kinds)
+        return runs
+
+    def sequence(self, node: int, start: int, end: int) -> Iterator[Bytes]:
+        """Every base of a window's contigs, joined with nothing between them, in chunks.
+
+        The reference has N where the alignment is silent, unless its genome was given.
+        """
+        assembly = self.assembly(node)
+        if node == self.reference and self.reference_bases:
+            for contig in range(*np.searchsorted(assembly.offsets, [start, end])):
+                size = int(assembly.sizes[contig])
+                for at in range(0, size, CHUNK):
+                    yield self.reference_bases(contig, at, min(at + CHUNK, size))
+            return
+        # Positions here leave out the unused one after each contig.
+        done, stop = (edge - int(np.searchsorted(assembly.offsets, edge)) for edge in (start, end))
+        for history in self.histories(node, start, end):
+            low, high, text = history.project(history.text(node), node)
+            if history.is_reversed(node):
+                text = COMPLEMENT[text]
+            unused = assembly.contig_of(low)
+            if len(text):
+                yield from _fill(done, low - unused, high - unused, text)
+                done = int(high[-1] - unused[-1])
+        for at in range(done, stop, CHUNK):
+            yield np.full(min(CHUNK, stop - at), ord("N"), np.uint8)
+
+
+def _fill(done: int, low: Ints, high: Ints, text: Bytes) -> Iterator[Bytes]:
+    """The text of some intervals, with N before and between them."""
+    if high[-1] - done == len(text):
+        yield text
+        return
+    positions = np.repeat(high - np.cumsum(high - low), high - low) + np.arange(len(text))
+    for at in range(done, high[-1], CHUNK):
+        chunk = np.full(min(CHUNK, high[-1] - at), ord("N"), np.uint8)
+        first, last = np.searchsorted(positions, [at, at + CHUNK])
+        chunk[positions[first:last] - at] = text[first:last]
+        yield chunk
+
+
+def nodes_to_keep(tree: Tree, reference: int, chosen: list[int], all_leaves: bool) -> list[int]:
+    """The reference and chosen ancestors; for tracks beyond FASTA, all leaves and children too."""
+    children = [child for node in chosen for child in tree.children[node]]
+    return sorted({reference, *chosen, *([*tree.leaves, *children] if all_leaves else [])})

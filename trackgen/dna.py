@@ -1,0 +1,18 @@
+"""Lookup tables over DNA letters."""
+
+import numpy as np
+
+GAP_LETTER = ord("-")
+LOWER_CASE = 32  # the bit that soft-masks a letter
+
+# The index of a code is its set of bases: A 1, C 2, G 4, T 8.
+IUPAC = b"-ACMGRSVTWYHKDBN"
+ANY_BASE = 15
+
+BASE_SETS = np.zeros(256, np.uint8)
+for _bases, _letter in enumerate(IUPAC[1:], 1):
+    BASE_SETS[[_letter, _letter | LOWER_CASE]] = _bases
+
+COMPLEMENT = np.frombuffer(
+    bytes.maketrans(b"ACGTMKRYVBHDacgtmkryvbhd", b"TGCAKMYRBVDHtgcakmyrbvdh"), np.uint8
+).copy()
