@@ -8,6 +8,7 @@ import sys
 
 import typer
 
+from trackgen.cli.simulate import simulate
 from trackgen.errors import InputError
 
 app = typer.Typer(
@@ -17,6 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(simulate)
 
 
 @app.callback()
