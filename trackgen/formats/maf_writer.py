@@ -5,13 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trackgen.jit import Bools, Bytes, Ints, kernel
+from trackgen.formats.table import STRANDS, Strings, format_rows
+from trackgen.jit import Bools, Bytes, Ints
 
-HEADER = b"##maf version=1\n\n"
+HEADER = b"##maf version=1\n"
 NOTHING = -1
 
-_BUFFER = 1 << 22
-_LINE_OVERHEAD = 128  # a row's numbers and marks, on its two lines
+_LINES_AT_ONCE = 1 << 15
+_OPENINGS = Strings.of(["s", "e", "\na\ns"])
+_STATUS = Strings.of("CIN")
+_ENDS = np.array([[0], [1]])  # added to an index, gives the two ends of its range
 
 
 @dataclass(frozen=True)
@@ -35,103 +38,45 @@ class Blocks:
 
 
 def format_blocks(blocks: Blocks, context: bool) -> Iterator[bytes]:
-    """Rows without bases are left out. With `context`, `i` and `e` lines follow multiz."""
-    names = [source.encode() for source in blocks.sources]
-    name_bounds = np.cumsum([0, *map(len, names)])
-    widest = int(np.diff(blocks.bounds).max(initial=0))
-    largest = 2 * name_bounds[-1] + len(names) * (widest + _LINE_OVERHEAD)
-    out = np.empty(_BUFFER + largest, np.uint8)
-    arrays = (
-        *(np.frombuffer(b"".join(names), np.uint8), name_bounds, blocks.source_sizes, blocks.minus),
-        *(blocks.text, blocks.bounds, blocks.starts, blocks.sizes, blocks.before, blocks.after),
-    )
-    contiguous = [np.ascontiguousarray(array) for array in arrays]
-    block = 0
-    while block < len(blocks.starts):
-        block, size = _format(out, block, context, *contiguous)
-        yield out[:size].tobytes()
+    """Each block follows a blank line. With `context`, there are `i` and `e` lines as in multiz."""
+    sources = Strings.of(blocks.sources)
+    letters = np.append(_STATUS.data, blocks.text)
+    step = max(_LINES_AT_ONCE // len(sources), 1)
+    for first in range(0, len(blocks.starts), step):
+        some = slice(first, first + step)
+        filled = blocks.sizes[some] > 0
+        bridged = ~filled & (np.minimum(blocks.before[some], blocks.after[some]) != NOTHING)
+        block, empty, row = np.nonzero(np.stack([filled, bridged & context], axis=1))
+        block += first
+        opens = np.diff(block, prepend=-1) > 0
+        start, size = blocks.starts[block, row], blocks.sizes[block, row]
+        before, after = blocks.before[block, row], blocks.after[block, row]
+
+        text = len(_STATUS) + row * blocks.text.shape[1] + blocks.bounds[block + _ENDS]
+        status = (after > before) + _ENDS
+        lines = format_rows(
+            "{} {} {} {} {} {} {}\n{}",
+            _OPENINGS[empty + 2 * opens],
+            sources[row],
+            np.where(empty, before, start),
+            np.where(empty, after - before, size),
+            STRANDS[blocks.minus[row]],
+            blocks.source_sizes[row],
+            Strings(letters, *np.where(empty, status, text)),
+            _notes(sources[row], start, size, before, after, ~opens & (size > 0))
+            if context
+            else "",
+        )
+        yield lines.data.tobytes()
 
 
-_A, _S, _I, _E, _PLUS, _MINUS, _SPACE, _NEWLINE, _CONTIGUOUS, _INTERVENING, _NEW = b"asie+- \nCIN"
-
-
-@kernel
-def _format(
-    out: Bytes,
-    block: int,
-    context: bool,
-    names: Bytes,
-    name_bounds: Ints,
-    source_sizes: Ints,
-    minus: Bools,
-    text: Bytes,
-    bounds: Ints,
-    starts: Ints,
-    sizes: Ints,
-    before: Ints,
-    after: Ints,
-) -> tuple[int, int]:
-    """Fill the buffer from this block on. Returns the next block and the bytes written."""
-    at = 0
-    while block < len(starts) and at < _BUFFER:
-        out[at], out[at + 1] = _A, _NEWLINE
-        at += 2
-        for mark in (_S, _E):
-            for row in range(len(text)):
-                start, size = starts[block, row], sizes[block, row]
-                left, right = before[block, row], after[block, row]
-                if (size > 0) != (mark == _S):
-                    continue
-                if mark == _E:
-                    if not context or left == NOTHING or right == NOTHING:
-                        continue
-                    start, size = left, right - left
-                name = names[name_bounds[row] : name_bounds[row + 1]]
-                at = _word(out, _mark(out, at, mark), name)
-                at = _number(out, _number(out, at, start), size)
-                at = _mark(out, at, _MINUS if minus[row] else _PLUS)
-                at = _number(out, at, source_sizes[row])
-                if mark == _E:
-                    at = _mark(out, at, _INTERVENING if size else _CONTIGUOUS)
-                else:
-                    at = _word(out, at, text[row, bounds[block] : bounds[block + 1]])
-                out[at - 1] = _NEWLINE
-                if context and mark == _S and row > 0:
-                    at = _word(out, _mark(out, at, _I), name)
-                    for edge, gap in ((left, start - left), (right, right - start - size)):
-                        status = _NEW if edge == NOTHING else _INTERVENING if gap else _CONTIGUOUS
-                        at = _number(out, _mark(out, at, status), 0 if edge == NOTHING else gap)
-                    out[at - 1] = _NEWLINE
-        out[at] = _NEWLINE
-        at += 1
-        block += 1
-    return block, at
-
-
-# Each of these writes one field and a space, and returns the place for the next.
-
-
-@kernel
-def _mark(out: Bytes, at: int, mark: int) -> int:
-    out[at], out[at + 1] = mark, _SPACE
-    return at + 2
-
-
-@kernel
-def _word(out: Bytes, at: int, word: Bytes) -> int:
-    for offset in range(len(word)):
-        out[at + offset] = word[offset]
-    out[at + len(word)] = _SPACE
-    return at + len(word) + 1
-
-
-@kernel
-def _number(out: Bytes, at: int, value: int) -> int:
-    end, power = at + 1, 10
-    while power <= value:
-        end, power = end + 1, power * 10
-    for place in range(end - 1, at - 1, -1):
-        out[place] = 48 + value % 10
-        value //= 10
-    out[end] = _SPACE
-    return end + 1
+def _notes(
+    sources: Strings, start: Ints, size: Ints, before: Ints, after: Ints, wanted: Bools
+) -> Strings:
+    """The `i` line of each row, or nothing where it is not wanted."""
+    sides: list[Strings | Ints] = []
+    for edge, gap in ((before, start - before), (after, after - start - size)):
+        new = edge == NOTHING
+        sides += [_STATUS[np.where(new, 2, gap > 0)], gap * (wanted & ~new)]
+    notes = format_rows("i {} {} {} {} {}\n", sources, *sides)
+    return Strings(notes.data, notes.start, np.where(wanted, notes.end, notes.start))

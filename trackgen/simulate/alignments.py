@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from trackgen.dna import GAP_LETTER
 from trackgen.formats.maf_writer import NOTHING, Blocks
+from trackgen.formats.table import expand
 from trackgen.jit import Bools, Ints, Ints32
 from trackgen.simulate.history import Simulation
-from trackgen.simulate.segment import GAP, Segment
+from trackgen.simulate.segment import Segment
 
 MAX_BLOCK_CELLS = 1 << 25
 # multiz keeps a gap of up to some tens of bases inside a block, and ends the block at a longer one.
@@ -42,10 +44,8 @@ class Aligner:
             breaks[1:-1] = np.maximum(np.diff(own), np.diff(partner)) > LONGEST_GAP + 1
             first, last = np.flatnonzero(breaks[:-1]), np.flatnonzero(breaks[1:])
             starts_block[partner[first]] = starts_block[partner[last] + 1] = True
-            sizes = own[last] + 1 - own[first]
-            aligned.append(
-                np.arange(sizes.sum()) + (own[first] - sizes.cumsum() + sizes).repeat(sizes)
-            )
+            run, offset = expand(own[last] + 1 - own[first])
+            aligned.append(own[first][run] + offset)
         return self._blocks(aligned, reference[starts_block[:-1]])
 
     def _blocks(self, aligned: list[Ints], first_columns: Ints | Ints32) -> Blocks:
@@ -67,7 +67,7 @@ class Aligner:
         place = np.append(0, shown.cumsum())
         edges = np.append(first_columns, segment.width).astype(np.int32)
 
-        text = np.full((len(self.rows), place[-1]), GAP, np.uint8)
+        text = np.full((len(self.rows), place[-1]), GAP_LETTER, np.uint8)
         starts, sizes, before, after = np.empty((4, len(self.rows), len(first_columns)), np.int64)
         for row, leaf in enumerate(self.rows):
             text[row][place.take(columns[row])] = segment.bases[leaf].take(aligned[row])

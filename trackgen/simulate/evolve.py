@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from trackgen.dna import LOWER_CASE
 from trackgen.jit import Bytes, Floats, Ints, Ints32, kernel
 from trackgen.phylo.tree import Tree
 from trackgen.simulate import protocol, transposons
@@ -139,7 +140,7 @@ def _substitute(
             new = 0
             while level >= rate * cumulative[int(cpg), old, new]:
                 new += 1
-            bases[at] = protocol.LETTERS[new] | (bases[at] & 0x20)
+            bases[at] = protocol.LETTERS[new] | (bases[at] & LOWER_CASE)
 
 
 @kernel

@@ -2,7 +2,8 @@
 
 import csv
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
@@ -10,6 +11,7 @@ import numpy as np
 from xopen import xopen
 
 from trackgen.errors import InputError
+from trackgen.formats.fasta import FastaEncoder
 from trackgen.formats.maf_writer import HEADER, format_blocks
 from trackgen.jit import Bytes, Records
 from trackgen.simulate.alignments import Aligner
@@ -56,9 +58,16 @@ def _create(path: Path) -> IO[bytes]:
     return xopen(path, "wb", threads=0)
 
 
-def _write_multiz(simulation: Simulation, folder: Path, reference: int) -> None:
-    with _create(folder / MULTIZ_MAF) as maf:
+@contextmanager
+def _create_maf(path: Path) -> Iterator[IO[bytes]]:
+    with _create(path) as maf:
         maf.write(HEADER)
+        yield maf
+        maf.write(b"\n")
+
+
+def _write_multiz(simulation: Simulation, folder: Path, reference: int) -> None:
+    with _create_maf(folder / MULTIZ_MAF) as maf:
         for segment in simulation.segments(reference):
             blocks = Aligner(simulation, segment, reference).multiz_blocks()
             maf.writelines(format_blocks(blocks, context=True))
@@ -67,13 +76,11 @@ def _write_multiz(simulation: Simulation, folder: Path, reference: int) -> None:
 def _write_truth(simulation: Simulation, folder: Path, reference: int) -> None:
     with (
         tempfile.TemporaryFile(dir=folder) as spool,
-        _create(folder / TRUE_MAF) as true,
-        _create(folder / f"{MULTIZ_MAF}.gz") as multiz,
+        _create_maf(folder / TRUE_MAF) as true,
+        _create_maf(folder / f"{MULTIZ_MAF}.gz") as multiz,
         (folder / EVENTS).open("w", encoding="utf-8") as events,
     ):
         genomes = Genomes(simulation, np.memmap(spool, np.uint8, "w+", shape=simulation.size.sum()))
-        true.write(HEADER)
-        multiz.write(HEADER)
         _write_rows(events, [EVENT.names or ()])
         _write_events(events, simulation, simulation.rearrangements())
         for segment in simulation.segments(reference):
@@ -104,8 +111,7 @@ def _write_genomes(simulation: Simulation, genomes: Genomes, folder: Path) -> No
 def _write_fasta(path: Path, records: Iterable[tuple[str, Bytes]]) -> None:
     with _create(path) as handle:
         for name, bases in records:
-            lines = np.insert(bases, np.arange(60, len(bases), 60), 10)
-            handle.write(b">%s\n%s\n" % (name.encode(), lines.tobytes()))
+            handle.write(FastaEncoder([name], np.array([len(bases)])).add(bases).data)
 
 
 def _write_rows(handle: IO[str], rows: Iterable[Iterable[object]]) -> None:

@@ -5,14 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from trackgen.dna import COMPLEMENT, GAP_LETTER
 from trackgen.jit import Bools, Bytes, Ints, Ints32
-
-GAP = ord("-")
-_COMPLEMENT = np.frombuffer(bytes.maketrans(b"ACGTacgt", b"TGCAtgca"), np.uint8)
 
 
 def reverse_complement(bases: Bytes) -> Bytes:
-    return _COMPLEMENT[bases[::-1]]
+    return COMPLEMENT[bases[::-1]]
 
 
 def runs(mask: Bools) -> tuple[Ints, Ints]:
@@ -58,7 +56,7 @@ class Segment:
         nodes = range(len(self.bases)) if nodes is None else nodes
         occupied = self.occupied(nodes)
         place = np.cumsum(occupied) - 1
-        text = np.full((len(nodes), occupied.sum()), GAP, np.uint8)
+        text = np.full((len(nodes), occupied.sum()), GAP_LETTER, np.uint8)
         for row, node in zip(text, nodes, strict=True):
             row[place[self.columns[node]]] = self.bases[node]
         return text

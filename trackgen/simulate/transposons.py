@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from trackgen.dna import LOWER_CASE
 from trackgen.jit import Bytes, Floats, Ints
 from trackgen.phylo.tree import Tree
 from trackgen.simulate.protocol import (
@@ -56,7 +57,7 @@ class Library:
     """The families' consensus sequences, in lower case, end to end on both strands."""
 
     def __init__(self, rng: np.random.Generator) -> None:
-        forward = random_bases(rng, _CONSENSUS.sum()) | np.uint8(0x20)
+        forward = random_bases(rng, _CONSENSUS.sum()) | np.uint8(LOWER_CASE)
         self.bases: Bytes = np.concatenate([forward, reverse_complement(forward)])
 
     def draw(self, rng: np.random.Generator, families: Ints) -> tuple[Ints, Ints]:

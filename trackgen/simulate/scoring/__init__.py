@@ -1,0 +1,1 @@
+"""How right a reconstruction is: against a simulation's truth, or against real genes."""
