@@ -47,3 +47,4 @@ class Job:
     node: int
     encode: Callable[[int, int], Iterable[Any]]
     write: Callable[[Path, Iterable[Any]], list[DataFile]]
+    cost: float = 1  # time for each base, next to that of a bigWig; long jobs start first

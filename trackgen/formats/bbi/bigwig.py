@@ -1,4 +1,4 @@
-"""Encodes a byte for each base as bigWig sections: one value a base, or one a run of bases."""
+"""Encodes a value for each base as bigWig sections: one value a base, or one a run of bases."""
 
 import struct
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ import numpy as np
 from trackgen.formats.bbi.sections import Contigs, Part, Sections, locus
 from trackgen.formats.bbi.zoom import STEP, WIG_BIN, Zooms
 from trackgen.formats.table import edges_of, group_edges
-from trackgen.jit import Bytes, Ints, Records, kernel
+from trackgen.jit import Bytes, Floats32, Ints, Records, kernel
 
 _BED_GRAPH, _FIXED_STEP = 1, 3
 _ITEMS = {_BED_GRAPH: 8192, _FIXED_STEP: 32768}  # in a section
@@ -28,7 +28,7 @@ class WigValues(NamedTuple):
     contig: Ints
     start: Ints
     end: Ints
-    values: Bytes
+    values: Bytes | Floats32
 
 
 class BigWigEncoder:
@@ -80,7 +80,9 @@ def _sections(
 
 
 @kernel
-def _find_steps(start: Ints, end: Ints, values: Bytes, steps: Records, edges: Ints) -> None:
+def _find_steps(
+    start: Ints, end: Ints, values: Bytes | Floats32, steps: Records, edges: Ints
+) -> None:
     """Runs of equal values. `edges` gets the first of each interval."""
     count = at = 0
     for interval in range(len(start)):
