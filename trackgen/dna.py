@@ -16,3 +16,6 @@ for _bases, _letter in enumerate(IUPAC[1:], 1):
 COMPLEMENT = np.frombuffer(
     bytes.maketrans(b"ACGTMKRYVBHDacgtmkryvbhd", b"TGCAKMYRBVDHtgcakmyrbvdh"), np.uint8
 ).copy()
+
+# The same, for pruning: no letter says nothing of the base.
+EVIDENCE = np.where(BASE_SETS == 0, np.uint8(ANY_BASE), BASE_SETS)

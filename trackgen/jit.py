@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 Bytes = NDArray[np.uint8]
 Bools = NDArray[np.bool_]
 Ints = NDArray[np.int64]
+Ints16 = NDArray[np.int16]
 Ints32 = NDArray[np.int32]
 Floats = NDArray[np.float64]
 Floats32 = NDArray[np.float32]
@@ -17,7 +18,14 @@ Records = NDArray[Any]  # a structured array
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy"}
+_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_INNER = {
+    "error_model": "numpy",
+    "_nrt": False,
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+}
+_REORDER = {"contract", "reassoc", "nsz"}
 
 
 def kernel(function: F) -> F:
@@ -29,6 +37,15 @@ def kernel(function: F) -> F:
     return cast(F, numba.njit(**_OPTIONS)(function))
 
 
+def inner_kernel(function: F) -> F:
+    """A kernel that only other kernels call, and that makes no array.
+
+    It counts no references to its arguments, which can cost more than its work, and compiles
+    faster for having no entry from Python.
+    """
+    return cast(F, numba.njit(**_INNER, fastmath=_REORDER)(function))
+
+
 def float_kernel(function: F) -> F:
     """A kernel whose floating-point sums may be fused and reordered, so that they vectorise."""
-    return cast(F, numba.njit(fastmath={"contract", "reassoc", "nsz"}, **_OPTIONS)(function))
+    return cast(F, numba.njit(fastmath=_REORDER, **_OPTIONS)(function))

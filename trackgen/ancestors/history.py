@@ -26,8 +26,9 @@ class Places(NamedTuple):
     """Where each segment lies in one node, in linear coordinates.
 
     `start` is the lowest position of the segment's bases. Where the node has none, it is the
-    point between its neighbours, or -1 if that is not known. On a `reverse` segment the columns
-    run down from the highest position, and the text is the complement of the node's sequence.
+    point between its neighbours. It is negative if not known, as it may be even for a leaf's
+    bases, when their row gave no coordinates. On a `reverse` segment the columns run down from
+    the highest position, and the text is the complement of the node's sequence.
     """
 
     start: Ints
@@ -119,7 +120,7 @@ class History:
         `on` is the node that this history was walked along, so that it has one direction here.
         Reversed values are not complemented: see `is_reversed`.
         """
-        keep = (self.state(on) & 1).view(np.bool_)
+        keep = (self.state(on) & 1).view(np.bool_) & (self.places(on).start >= 0)
         keep = keep if where is None else keep & where
         start, end, joined = _gather(
             self.edges, keep, self.places(on).start, values.view(np.uint8), values.itemsize
@@ -144,7 +145,7 @@ def follow_anchors(
         while anchor < len(segments) and segments[anchor] <= segment:
             position, backward = positions[anchor], reversals[anchor] != 0
             anchor += 1
-        size = (edges[segment + 1] - edges[segment]) * (state[segment] & 1) * (position >= 0)
+        size = (edges[segment + 1] - edges[segment]) * (state[segment] & 1) * (position != -1)
         start[segment] = position - size if backward else position
         reverse[segment] = backward
         position += -size if backward else size

@@ -28,6 +28,7 @@ class Reconstruction:
     reference: int
     chosen: list[int]  # ancestors that become assemblies, oldest first
     kept: list[int]  # nodes whose text can be read: `nodes_to_keep`
+    rated: list[int]  # ancestors whose confidence can be read
     leaf_assembly: Callable[[int], Assembly]
     folders: list[str]  # by node
     shards: Sequence[Arrays]
@@ -72,7 +73,7 @@ class Reconstruction:
                     high,
                     self.tree.n_leaves,
                     {node: row for row, node in enumerate(self.kept)},
-                    {node: row for row, node in enumerate(self.chosen)},
+                    {node: row for row, node in enumerate(self.rated)},
                     self.layouts.__getitem__,
                     self.bases_before[shard],
                 )

@@ -4,9 +4,10 @@ are the indel events of that branch."""
 import numpy as np
 
 from trackgen.alignment.assembly import Assembly
+from trackgen.alignment.neighbours import MAX_JUMP
 from trackgen.alignment.states import BASE, GAP
 from trackgen.ancestors.history import History
-from trackgen.jit import Bools, Bytes, Ints, Ints32, Records, kernel
+from trackgen.jit import Bools, Bytes, Ints, Ints32, Records, inner_kernel, kernel
 
 # Kinds of run. They are bits, so that several can be asked for at once.
 MATCH = 1  # ungapped, in both
@@ -18,8 +19,9 @@ INDELS = GAIN | LOSS
 EVERY_KIND = 31
 
 # Half-open linear intervals. One is empty on a side that lacks the sequence, and marks the
-# place; it is -1 if the place is not known. `reverse` says that upper and lower run in opposite
-# directions. `phred` is the confidence in an event, and means nothing for other pairs of nodes.
+# place. It is negative if the place is not known, as it may be for a leaf's gain but never for a
+# match. `reverse` says that upper and lower run in opposite directions. `phred` is the
+# confidence in an event, and means nothing for other pairs of nodes.
 RUN = np.dtype(
     [
         (f"{side}_{edge}", np.int64)
@@ -31,8 +33,6 @@ RUN = np.dtype(
 )
 
 _OPAQUE = np.dtype((np.void, RUN.itemsize))
-
-MAX_JUMP = 100_000  # a leaf that skips more than this has been rearranged, not left unaligned
 
 
 def compare(history: History, upper: int, lower: int, reference: int, kinds: int) -> Records:
@@ -73,7 +73,7 @@ def with_jumps(runs: Records, lower: Assembly) -> Records:
     rank = np.argsort(np.argsort(start, kind="stable"))
     low, high = np.minimum(end[:-1], end[1:]), np.maximum(start[:-1], start[1:])
     jumps = np.flatnonzero((low < high) & (high - low <= MAX_JUMP) & (np.abs(np.diff(rank)) == 1))
-    jumps = jumps[lower.contig_of(low[jumps]) == lower.contig_of(high[jumps])]
+    jumps = jumps[(lower.contig_of(low[jumps]) == lower.contig_of(high[jumps])) & (low[jumps] >= 0)]
     before, after = runs[index[jumps]], runs[index[jumps + 1]]
     added = before.copy()
     added["kind"], added["lower_start"], added["lower_end"] = (
@@ -120,6 +120,8 @@ def _compare(
     count = 0
     for segment in range(len(upper)):
         above, below = upper[segment] & 1, lower[segment] & 1
+        if above and lower_at[segment] < 0:
+            below = 0
         if not above | below:
             continue
         size = edges[segment + 1] - edges[segment]
@@ -146,7 +148,7 @@ def _compare(
     return runs[:count]
 
 
-@kernel
+@inner_kernel
 def _absorb(runs: Records, into: int, other: int) -> bool:
     """Extend a run by another if that continues it, in either direction."""
     a, b = runs[into], runs[other]

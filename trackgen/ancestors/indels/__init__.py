@@ -1,0 +1,1 @@
+"""Who had a base in each segment: the history of insertions and deletions."""

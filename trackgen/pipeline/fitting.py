@@ -1,0 +1,67 @@
+"""Fits what the user did not give, on evenly spaced windows of the alignment."""
+
+import numpy as np
+
+from trackgen.alignment.columns import Columns, join_columns, load_columns
+from trackgen.ancestors.indels.history import METHODS, fit_indels
+from trackgen.ancestors.method import Method
+from trackgen.dna import EVIDENCE
+from trackgen.errors import InputError
+from trackgen.phylo.fit import FITTED_MODELS, fit_cpg, fit_model
+from trackgen.phylo.models import Model
+from trackgen.phylo.patterns import distinct_columns, distinct_pairs
+from trackgen.phylo.tree import Tree
+from trackgen.pipeline.options import Settings
+from trackgen.pipeline.read import Alignment
+
+WINDOWS = 64
+MAX_CATEGORIES, MAX_CPG = 16, 100
+
+
+def check_settings(settings: Settings) -> None:
+    if settings.indels not in METHODS:
+        raise InputError(f"--indels must be {' or '.join(METHODS)}")
+    if settings.substitution_model not in FITTED_MODELS:
+        raise InputError(f"--substitution-model must be {' or '.join(FITTED_MODELS)}")
+    if not 1 <= settings.rate_categories <= MAX_CATEGORIES:
+        raise InputError(f"--rate-categories must be from 1 to {MAX_CATEGORIES}")
+    if settings.cpg is not None and not 1 <= settings.cpg <= MAX_CPG:
+        raise InputError(f"--cpg must be from 1 to {MAX_CPG}")
+
+
+def sample_columns(alignment: Alignment) -> Columns:
+    """The same for any order or cutting of the blocks. A large tree gets fewer columns."""
+    total = min(max((1 << 23) // len(alignment.tree), 1 << 15), 1 << 18)
+    cores = [(0, alignment.width)]
+    if alignment.width > total:
+        width = total // WINDOWS
+        starts = np.linspace(0, alignment.width - width, WINDOWS).astype(np.int64).tolist()
+        cores = [(start, start + width) for start in starts]
+    shards = alignment.shards(cores, np.zeros(1, np.int64), margin=0)
+    return join_columns([load_columns(shard) for shard in shards])
+
+
+def fit_substitutions(tree: Tree, sample: Columns, settings: Settings) -> tuple[Tree, Model]:
+    patterns, sites = distinct_columns(sample.text, EVIDENCE)
+    weights = np.bincount(patterns).astype(np.float64)
+    return fit_model(tree, sites, weights, settings.substitution_model, settings.rate_categories)
+
+
+def fit_method(alignment: Alignment, settings: Settings) -> Method:
+    sample, tree, model = sample_columns(alignment), alignment.tree, alignment.model
+    if model is None:
+        tree, model = fit_substitutions(tree, sample, settings)
+    cpg = settings.cpg or _fit_cpg(tree, model, sample)
+    return Method(tree, model, cpg, fit_indels(tree, sample), settings.indels)
+
+
+def _fit_cpg(tree: Tree, model: Model, sample: Columns) -> float:
+    shared = np.repeat((sample.state & 1).sum(axis=0) > 1, np.diff(sample.edges))
+    shared[sample.edges[1:] - 1] = False
+    left = np.flatnonzero(shared)
+    left = left[:: len(left) // max((1 << 19) // len(tree), 1 << 11) + 1]
+    patterns, sites = distinct_columns(
+        sample.text.take(np.append(left, left + 1), axis=1), EVIDENCE
+    )
+    pairs, pair_sites = distinct_pairs(sites, patterns[: len(left)], patterns[len(left) :])
+    return fit_cpg(tree, model, pair_sites, np.bincount(pairs).astype(np.float64))
