@@ -30,7 +30,7 @@ def read(folder, maf, tree, reference="human", report=None, **options):
 
 def reconstruct(folder, maf=EXAMPLE_MAF, tree=EXAMPLE_TREE, reference="human", **settings):
     """A Reconstruction of all ancestors, for every kind of track. `folder` must be its own."""
-    settings = Settings(**{"ancestors": ["all"], **settings})
-    planned = plan(read(folder, maf, tree, reference), settings, BUILT_IN)
+    settings = Settings(**{"ancestors": ["all"], "tracks": BUILT_IN, **settings})
+    planned = plan(read(folder, maf, tree, reference), settings)
     with ThreadPoolExecutor(1) as executor:
         return merge_shards(planned, run_shards(planned, folder / "shards", executor, no_progress))

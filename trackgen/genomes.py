@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import py2bit
 import pysam
+from pysam.utils import SamtoolsError
 from xopen import xopen
 
 from trackgen.errors import InputError
@@ -81,7 +82,7 @@ class Genome:
 def _blaming(path: Path) -> Iterator[None]:
     try:
         yield
-    except (EOFError, RuntimeError, ValueError, pysam.SamtoolsError) as error:
+    except (EOFError, RuntimeError, ValueError, SamtoolsError) as error:
         raise InputError(f"{path} cannot be read as a genome: {error}") from error
 
 

@@ -14,7 +14,8 @@ MAX_PHRED = 60
 
 
 def to_phred(error: Floats) -> Bytes:
-    return np.clip(np.rint(-10 * np.log10(np.maximum(error, 1e-9))), 0, MAX_PHRED).astype(np.uint8)
+    phred: Floats = np.rint(-10 * np.log10(np.maximum(error, 1e-9)))
+    return phred.clip(0, MAX_PHRED).astype(np.uint8)
 
 
 _FROM_CHANCE = to_phred(1 - np.arange(CERTAIN + 1) / CERTAIN + 1e-3)

@@ -27,7 +27,14 @@ MAX_LINE = MAX_WIDTH + 10_000
 MAX_BLOCK = 4 << 30
 STDIN = Path("-")
 
-_DAMAGE = (EOFError, OSError, zlib.error, isal_zlib.error, lzma.LZMAError, ZstdError)
+_DAMAGE: Any = (
+    EOFError,
+    OSError,
+    zlib.error,
+    isal_zlib.error,
+    lzma.LZMAError,
+    ZstdError,
+)
 _BLOCK_START = re.compile(rb"\n[ \t]*a\s")
 _HEADER_TREE = re.compile(rb"^# *(?:hal|(tba|roast)\.v\S*(?: +[^\s(]+)*) +(\(.*)", re.MULTILINE)
 _MIX_UPS = {

@@ -27,6 +27,8 @@ def check_settings(settings: Settings) -> None:
         raise InputError(f"--rate-categories must be from 1 to {MAX_CATEGORIES}")
     if settings.cpg is not None and not 1 <= settings.cpg <= MAX_CPG:
         raise InputError(f"--cpg must be from 1 to {MAX_CPG}")
+    if settings.shard_width is not None and settings.shard_width < 1:
+        raise InputError("--shard-width must be 1 or more")
 
 
 def sample_columns(alignment: Alignment) -> Columns:

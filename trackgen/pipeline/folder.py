@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from trackgen.errors import InputError
-from trackgen.hub.index import listed_paths
+from trackgen.hub.index import Index
 
 
 @dataclass(frozen=True)
@@ -110,10 +110,10 @@ def _check_target(target: Path, output: Path, force: bool, root: Path) -> bool:
         raise InputError(f"{output} is a file, not a folder")
     if not target.exists() or all(entry == root for entry in target.iterdir()):
         return False
-    if listed_paths(target) is None:
-        raise InputError(
-            f"{output} is not empty, and trackgen did not make it: give another folder"
-        )
+    try:
+        Index.read(target)
+    except InputError as error:
+        raise InputError(f"{output} is not empty, so give another folder. {error}") from None
     if not force:
         raise InputError(f"{output} is not empty: it holds a hub, which --force would replace")
     return True
@@ -129,7 +129,7 @@ def _fill(work: Workspace, target: Path) -> None:
 
 def _replace(work: Workspace, target: Path) -> None:
     """Files that a user added to the old hub stay in the new one."""
-    ours = listed_paths(target) or set()
+    ours = {file.path for file in Index.read(target).files}
     for old in sorted(target.rglob("*")):
         name = old.relative_to(target).as_posix()
         if name in ours or (old.is_dir() and not old.is_symlink()):

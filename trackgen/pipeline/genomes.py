@@ -10,9 +10,9 @@ from trackgen.dna import COMPLEMENT, EVIDENCE
 from trackgen.errors import InputError
 from trackgen.formats.maf import ALIGNED, Blocks
 from trackgen.genomes import Genome, find_genomes
+from trackgen.hub.index import Input
 from trackgen.jit import Bytes, Ints, Records, kernel
 from trackgen.pipeline.options import Report
-from trackgen.pipeline.read import describe_file
 
 _REACH = 1 << 20  # rows that start within one such stretch of a contig are fetched together
 _DOT = ord(".")
@@ -31,7 +31,7 @@ def open_genomes(
     if lacking := [names[leaf] for leaf in sorted(used) if leaf >= 0 and leaf not in paths]:
         report.notes.append(f"{folder.name} has no genome for {listing(lacking, 10)}.")
     genomes = {leaf: Genome.open(path, scratch / f"genome{leaf}") for leaf, path in paths.items()}
-    report.files += [describe_file("genome", path) for path in paths.values()]
+    report.files += [Input.of("genome", path) for path in paths.values()]
     for leaf, contig, size in zip(sources.leaves, sources.contigs, sources.sizes, strict=True):
         if leaf in genomes and size >= 0:
             _check_size(genomes[leaf], contig, size)

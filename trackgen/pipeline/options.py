@@ -1,9 +1,13 @@
 """What a user asks of a build."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from os import PathLike
+from os import PathLike, fspath
 from pathlib import Path
+
+from trackgen.alignment.regions import Interval
+from trackgen.hub.index import Input
 
 PathName = str | PathLike[str]
 
@@ -13,6 +17,11 @@ Progress = Callable[[str, int, int], None]
 
 def no_progress(stage: str, done: int, total: int) -> None:
     pass
+
+
+def as_names(names: str | Sequence[str]) -> list[str]:
+    """From a list, or from one string with commas."""
+    return [name.strip() for name in names.split(",")] if isinstance(names, str) else list(names)
 
 
 @dataclass(frozen=True)
@@ -29,13 +38,36 @@ class Inputs:
     genomes: Path | None = None
     strict: bool = False
 
+    @classmethod
+    def of(
+        cls,
+        alignments: PathName | Sequence[PathName],
+        tree: PathName | None,
+        reference: str | None,
+        model: PathName | None,
+        outgroup: str | None,
+        rename: PathName | None,
+        region: PathName | None,
+        genomes: PathName | None,
+        strict: bool,
+    ) -> "Inputs":
+        def path(name: PathName | None) -> Path | None:
+            return None if name is None else Path(name)
+
+        several = [alignments] if isinstance(alignments, str | PathLike) else alignments
+        paths, where = [Path(name) for name in several], None if region is None else fspath(region)
+        return cls(
+            paths, path(tree), reference, path(model), outgroup, path(rename), where,
+            path(genomes), strict,
+        )  # fmt: skip
+
 
 @dataclass(frozen=True)
 class Settings:
     """How to reconstruct, and what to keep."""
 
     ancestors: Sequence[str] = ("lineage",)
-    tracks: Sequence[str] | None = None
+    tracks: Sequence[str] = ("fasta",)
     indels: str = "probabilistic"
     substitution_model: str = "HKY85"
     rate_categories: int = 1
@@ -47,6 +79,24 @@ class Settings:
 class Report:
     """What a user should be told of the inputs."""
 
-    files: list[tuple[str, str, int, str]] = field(default_factory=list)  # role, name, size, sha256
+    files: list[Input] = field(default_factory=list)
+    intervals: list[Interval] = field(default_factory=list)  # of the region
     notes: list[str] = field(default_factory=list)
-    skipped: dict[str, int] = field(default_factory=dict)
+    skipped: Counter[str] = field(default_factory=Counter)  # by the names in SKIPPED
+
+
+SKIPPED = {
+    "species_without_data": "species in the tree have no sequence, and were pruned.",
+    "ancestor_rows": "rows are another program's ancestors, and were not used as evidence.",
+    "ignored_rows": "rows are of species that --rename leaves out.",
+    "empty_blocks": "blocks have no row of a species, and were left out.",
+    "rows_without_coordinates": "rows have a wrong size or strand '?'. Their bases were used, "
+    "but they are in no chain.",
+    "merged_rows": "rows complement another of their species in a block, and were merged with it.",
+    "paralogous_rows": "rows are further copies of a species in a block. The syntenic copy was "
+    "kept, or else the most similar.",
+    "overlapping_bases": "bases of the reference were in several blocks, and were used once.",
+    "unplaced_blocks": "blocks lack the reference and have no neighbour to place them by, and "
+    "were left out.",
+    "empty_ancestors": "chosen ancestors have no called base, and are not in the hub.",
+}

@@ -1,6 +1,5 @@
 """From the files that a user names to one alignment in working order."""
 
-import hashlib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from trackgen.alignment.species import Contigs, Sources, listing, near_matches
 from trackgen.alignment.spool import Spool
 from trackgen.errors import InputError
 from trackgen.formats.maf_stream import header_tree
+from trackgen.hub.index import Input
 from trackgen.jit import Ints
 from trackgen.phylo.models import Model
 from trackgen.phylo.tree import Tree
@@ -61,17 +61,18 @@ def read_alignment(
 ) -> Alignment:
     measured, model = read_model(inputs.model) if inputs.model else (None, None)
     given = read_tree(inputs.tree) if inputs.tree else None
-    regions = Regions.of(parse_intervals(inputs.region)) if inputs.region else None
+    report.intervals = parse_intervals(inputs.region) if inputs.region else []
+    regions = Regions.of(report.intervals) if inputs.region else None
     alignments = Alignments(inputs.alignments)
     full, ancestors = _settle_tree(given, measured, alignments, inputs, report)
     renames = read_renames(inputs.rename, full) if inputs.rename else {}
     sources = Sources(full, renames, ancestors)
     spool = Spool.create(scratch / "spool", _find_reference(full, inputs, alignments, sources))
     found = ingest(alignments, sources, spool, regions, inputs.strict, threads, progress)
-    report.files += [("alignment", s.path.name, s.size, s.sha256) for s in alignments.streams]
+    report.files += [Input("alignment", s.path.name, s.size, s.sha256) for s in alignments.streams]
     for role in ("tree", "model", "rename"):
         if (path := getattr(inputs, role)) and path.is_file():
-            report.files.append(describe_file(role, path))
+            report.files.append(Input.of(role, path))
 
     names = listing([stream.name for stream in alignments.streams], 3)
     if not (found.table["source"] >= 0).any():
@@ -95,18 +96,8 @@ def read_alignment(
         genomes = open_genomes(inputs.genomes, sources, spool, found.table, scratch, report)
     contigs = Contigs.of(sources, {leaf: genome.sizes for leaf, genome in genomes.items()})
     order = put_in_order(spool, found.table, contigs, regions, found.counts)
-    report.skipped |= {name: count for name, count in found.counts.items() if count}
+    report.skipped.update(found.counts)
     return Alignment(full, tree, model, spool, order, sources, contigs, genomes)
-
-
-def describe_file(role: str, path: Path) -> tuple[str, str, int, str]:
-    with path.open("rb") as handle:
-        return (
-            role,
-            path.name,
-            path.stat().st_size,
-            hashlib.file_digest(handle, "sha256").hexdigest(),
-        )
 
 
 def _settle_tree(

@@ -1,6 +1,6 @@
 """Shards through the executor, and their results joined into one Reconstruction."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from concurrent.futures import Executor, as_completed
 from dataclasses import dataclass
 from functools import partial
@@ -49,8 +49,8 @@ class Plan:
     shard_width: int
 
 
-def plan(alignment: Alignment, settings: Settings, kinds: Collection[str]) -> Plan:
-    tree, reference = alignment.tree, alignment.reference
+def plan(alignment: Alignment, settings: Settings) -> Plan:
+    tree, reference, kinds = alignment.tree, alignment.reference, settings.tracks
     chosen = choose_ancestors(alignment.full_tree, tree, reference, settings.ancestors)
     more = set(kinds) != {"fasta"}
     wanted = Wanted(

@@ -44,8 +44,10 @@ def with_lengths_of(tree: Tree, measured: Tree, source: Path) -> Tree:
     if not lengths.keys() <= set(splits):
         raise InputError(f"{source}: the model's tree has another shape than the species tree")
     found = np.array([lengths.get(split, 0.0) for split in splits])
-    sides = {_clade(measured, node, tree): node for node in np.flatnonzero(measured.undirected)}
-    for node in np.flatnonzero(tree.undirected):
+    sides = {
+        _clade(measured, node, tree): node for node in np.flatnonzero(measured.undirected).tolist()
+    }
+    for node in np.flatnonzero(tree.undirected).tolist():
         twin = sides.get(_clade(tree, node, tree))
         found[node] = found[node] / 2 if twin is None else measured.lengths[twin]
     return tree.with_lengths(found)
