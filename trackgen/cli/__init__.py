@@ -8,6 +8,7 @@ import sys
 
 import typer
 
+from trackgen.cli.build import build, fit
 from trackgen.cli.simulate import simulate
 from trackgen.errors import InputError
 
@@ -18,6 +19,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(build)
+app.command()(fit)
 app.command()(simulate)
 
 
