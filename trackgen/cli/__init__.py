@@ -9,6 +9,7 @@ import sys
 import typer
 
 from trackgen.cli.build import build, fit
+from trackgen.cli.evaluate import evaluate
 from trackgen.cli.simulate import simulate
 from trackgen.errors import InputError
 
@@ -22,6 +23,7 @@ app = typer.Typer(
 app.command()(build)
 app.command()(fit)
 app.command()(simulate)
+app.command()(evaluate)
 
 
 @app.callback()

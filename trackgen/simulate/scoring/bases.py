@@ -50,9 +50,12 @@ class Errors(NamedTuple):
     mismatched: int
 
     @property
+    def wrong(self) -> int:
+        return self.missing + self.added + self.mismatched
+
+    @property
     def percent(self) -> float:
-        wrong = self.missing + self.added + self.mismatched
-        return 100 * wrong / self.true if self.true else float("nan")
+        return 100 * self.wrong / self.true if self.true else float("nan")
 
 
 class Comparison:
