@@ -53,7 +53,8 @@ def _encode(
     encoder = BigBedEncoder(bbi_contigs(assembly))
     for history in reconstruction.histories(on, start, end):
         found = [keys for node in parents for keys in _below(reconstruction, history, node, on)]
-        branch, change = np.divmod(np.sort(np.concatenate(found)), 1 << _CHANGE_BITS)
+        keys = np.sort(np.concatenate(found))
+        branch, change = keys >> _CHANGE_BITS, keys & (1 << _CHANGE_BITS) - 1
         contig, position = assembly.local(branch >> _BRANCH_BITS)
         fields = [_changes()[change], names[branch & (1 << _BRANCH_BITS) - 1]]
         yield "changes", encoder.add(BedRows(contig, position, position + 1, fields))
@@ -67,7 +68,7 @@ def _below(reconstruction: Reconstruction, history: History, node: int, on: int)
         new = history.text(child)
         new_phred = history.phred(child) if child in history.chosen else old_phred
         keys, unsettled = _describe(
-            np.flatnonzero(_differ(old, new)),
+            _differing(old, new),
             history.edges,
             old,
             new,
@@ -102,12 +103,19 @@ def _base_at(reconstruction: Reconstruction, node: int, position: int) -> int:
 
 
 @kernel
-def _differ(old: Bytes, new: Bytes) -> Bools:
-    differ = np.empty(len(old), np.bool_)
+def _differing(old: Bytes, new: Bytes) -> Ints:
+    """The columns with two different letters. They are few, so eight are passed at a time."""
+    differ = np.zeros((len(old) + 7) // 8 * 8, np.uint8)
     for i in range(len(old)):
         letters = (old[i] != GAP_LETTER) & (new[i] != GAP_LETTER)
         differ[i] = letters & (old[i] | LOWER_CASE != new[i] | LOWER_CASE)
-    return differ
+    words, columns, count = differ.view(np.uint64), np.empty(len(differ), np.int64), 0
+    for word in range(len(words)):
+        if words[word]:
+            for i in range(8 * word, 8 * word + 8):
+                columns[count] = i
+                count += differ[i]
+    return columns[:count]
 
 
 @kernel

@@ -11,9 +11,10 @@ from trackgen.formats.bbi.container import BbiWriter
 from trackgen.formats.bbi.sections import Contigs, Part, Sections, locus
 from trackgen.formats.bbi.zoom import BED_BIN, STEP, Zooms
 from trackgen.formats.table import Column, Strings, format_rows, group_edges
-from trackgen.jit import Ints
+from trackgen.jit import Ints, Records, kernel
 
 _SECTION_BYTES = 1 << 16
+_PAST_ALL = 1 << 62
 
 
 class BedRows(NamedTuple):
@@ -30,9 +31,8 @@ class BigBedEncoder:
         """If `indexed`, rows can be found by their first field, a result of `format_rows`."""
         self._indexed, self._ids = indexed, contigs.ids
         self._zooms = Zooms(BED_BIN, contigs)
-        self._last = 0
-        self._depth = 0
-        self._pending = np.empty(0, np.int64)  # changes of depth: 2 * locus, plus 1 for a rise
+        self._last = 0  # the locus of the last row's start
+        self._open = np.empty(0, np.int64)  # the ends of the rows that reach past it
 
     def add(self, rows: BedRows) -> Part:
         if not len(rows.start):
@@ -40,11 +40,8 @@ class BigBedEncoder:
         start, end = locus(rows.contig, rows.start), locus(rows.contig, rows.end)
         if start[0] < self._last or (start[1:] < start[:-1]).any() or (end < start).any():
             raise ValueError("bigBed rows are out of order")
-        self._last = int(start[-1])
         # An empty row counts as one base, or it would vanish on zooming out.
-        changes = [self._pending, 2 * start + 1, 2 * np.maximum(end, start + 1)]
-        self._pending = np.sort(np.concatenate(changes))
-        self._summarise(int(np.searchsorted(self._pending, 2 * self._last)))
+        self._summarise(start, np.maximum(end, start + 1))
 
         ids = self._ids[rows.contig]
         places = Strings.raw(np.stack([ids, *rows[1:3]], axis=1, dtype="<u4", casting="unsafe"))
@@ -53,12 +50,10 @@ class BigBedEncoder:
         edges = group_edges(locus(rows.contig, records.start // _SECTION_BYTES))
         firsts = edges[:-1]
         cuts = np.append(records.start[firsts], len(records.data)).tolist()
-        data = Sections.compress(
-            (records.data.data[a:b] for a, b in pairwise(cuts)),
-            locus(ids[firsts], rows.start[firsts]),
-            locus(ids[firsts], np.maximum.reduceat(rows.end, firsts)),
-            len(start),
-        )
+        bounds = ids[firsts], rows.start[firsts], ids[firsts], np.maximum.reduceat(rows.end, firsts)
+        texts = (records.data.data[a:b] for a, b in pairwise(cuts))
+        sections = zip(*(column.tolist() for column in bounds), texts, strict=True)
+        data = Sections.compress(sections, len(start))
         if not self._indexed:
             return Part(data)
         names = rows.fields[0]
@@ -66,21 +61,43 @@ class BigBedEncoder:
         return Part(data, names.padded(), np.repeat(np.arange(len(firsts)), np.diff(edges)))
 
     def finish(self) -> Part:
-        self._summarise(len(self._pending) - 1)
+        self._summarise(np.array([_PAST_ALL]), np.array([_PAST_ALL + 1]))
         return self._zooms.finish()
 
-    def _summarise(self, count: int) -> None:
-        """The depth after each of the first changes, which no later row can alter."""
-        if count <= 0:
-            return
-        depth = self._depth + np.cumsum(2 * (self._pending[:count] & 1) - 1)
-        at = self._pending[: count + 1] >> 1
-        self._depth, self._pending = int(depth[-1]), self._pending[count:]
-        covered = np.flatnonzero((depth > 0) & (at[1:] > at[:-1]))
-        start, steps = at[covered], np.empty(len(covered), STEP)
-        steps["start"], steps["end"], steps["value"] = start, at[covered + 1], depth[covered]
-        edges = group_edges(start >> 32)
-        self._zooms.add(start[edges[:-1]] >> 32, edges, steps)
+    def _summarise(self, start: Ints, end: Ints) -> None:
+        """The depth up to the last start, which no later row can alter."""
+        depth, ends = len(self._open), np.concatenate([self._open, end])
+        if (ends[1:] < ends[:-1]).any():
+            ends.sort()
+        steps, contig = (
+            np.empty(len(start) + len(ends), STEP),
+            np.empty(len(start) + len(ends), int),
+        )
+        count, closed = _find_depth(start, ends, self._last, depth, steps, contig)
+        self._last, self._open = int(start[-1]), ends[closed:].copy()
+        edges = group_edges(contig[:count])
+        self._zooms.add(contig[edges[:-1]], edges, steps)
+
+
+@kernel
+def _find_depth(
+    starts: Ints, ends: Ints, at: int, depth: int, steps: Records, contig: Ints
+) -> tuple[int, int]:
+    """Returns the number of steps, and of ends that were passed."""
+    count = opened = closed = 0
+    while opened < len(starts):
+        closes = ends[closed] <= starts[opened]
+        then = min(ends[closed], starts[opened])
+        step, contig[count] = steps[count], at >> 32
+        step["start"], step["end"], step["value"] = at & 0xFFFFFFFF, then & 0xFFFFFFFF, depth
+        count += (depth > 0) & (then > at)
+        at, depth, opened, closed = (
+            then,
+            depth + 1 - 2 * closes,
+            opened + 1 - closes,
+            closed + closes,
+        )
+    return count, closed
 
 
 def write_bigbed(

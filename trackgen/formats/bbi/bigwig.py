@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trackgen.formats.bbi.sections import Contigs, Part, Sections, locus
+from trackgen.formats.bbi.sections import Contigs, Part, Section, Sections
 from trackgen.formats.bbi.zoom import STEP, WIG_BIN, Zooms
 from trackgen.formats.table import edges_of, group_edges
 from trackgen.jit import Bytes, Floats32, Ints, Records, kernel
 
 _BED_GRAPH, _FIXED_STEP = 1, 3
-_ITEMS = {_BED_GRAPH: 8192, _FIXED_STEP: 32768}  # in a section
+_GRAPH_ITEMS, _FIXED_ITEMS = 8192, 32768  # in a section
 _HEADER = struct.Struct("<5I2BH")
 
 # A fixedStep section cannot skip a base. Counted in bedGraph items, it costs about this much
@@ -42,41 +42,43 @@ class BigWigEncoder:
         _find_steps(wig.start, wig.end, wig.values, steps, edges)
         contigs = group_edges(wig.contig)
         self._zooms.add(wig.contig[contigs[:-1]], edges[contigs], steps)
-        bounds: list[tuple[int, int, int]] = []
-        sections = list(_sections(wig._replace(contig=self._ids[wig.contig]), steps, edges, bounds))
-        contig, start, end = np.array(bounds).T
-        return Part(
-            Sections.compress(sections, locus(contig, start), locus(contig, end), len(bounds))
-        )
+        sections = _sections(wig._replace(contig=self._ids[wig.contig]), steps, edges)
+        return Part(Sections.compress(sections))
 
     def finish(self) -> Part:
         return self._zooms.finish()
 
 
-def _sections(
-    wig: WigValues, steps: Records, edges: Ints, bounds: list[tuple[int, int, int]]
-) -> Iterator[bytes]:
+def _sections(wig: WigValues, steps: Records, edges: Ints) -> Iterator[Section]:
     """An interval gets fixedStep sections if that is cheaper; the others share bedGraph ones."""
     sizes = wig.end - wig.start
-    offsets = edges_of(sizes)
     fixed = _SECTION_COST + sizes // _BASES_PER_ITEM < np.diff(edges)
-    groups = group_edges(np.where(fixed, -1 - np.arange(len(fixed)), wig.contig)).tolist()
-    for first, last in pairwise(groups):
-        kind, contig = _FIXED_STEP if fixed[first] else _BED_GRAPH, int(wig.contig[first])
-        if kind == _FIXED_STEP:
-            items = wig.values[offsets[first] : offsets[last]]
+    groups = group_edges(np.where(fixed, -1 - np.arange(len(fixed)), wig.contig))
+    heads = (column[groups[:-1]].tolist() for column in (fixed, wig.contig, wig.start))
+    value_ranges, step_ranges = (
+        pairwise(each[groups].tolist()) for each in (edges_of(sizes), edges)
+    )
+    starts, ends = steps["start"], steps["end"]
+    for is_fixed, contig, origin, (low, high), (first, last) in zip(
+        *heads, value_ranges, step_ranges, strict=True
+    ):
+        if is_fixed:
+            for at in range(low, high, _FIXED_ITEMS):
+                values = wig.values[at : min(at + _FIXED_ITEMS, high)].astype("<f4")
+                start = origin + at - low
+                yield _section(_FIXED_STEP, contig, start, start + len(values), values)
         else:
-            items = steps[edges[first] : edges[last]]
-        for at in range(0, len(items), _ITEMS[kind]):
-            body = items[at : at + _ITEMS[kind]]
-            if kind == _FIXED_STEP:
-                start = int(wig.start[first]) + at
-                end, body = start + len(body), body.astype("<f4")
-            else:
-                start, end = int(body[0]["start"]), int(body[-1]["end"])
-            step = kind == _FIXED_STEP
-            bounds.append((contig, start, end))
-            yield _HEADER.pack(contig, start, end, step, step, kind, 0, len(body)) + body.data
+            for at in range(first, last, _GRAPH_ITEMS):
+                stop = min(at + _GRAPH_ITEMS, last)
+                yield _section(
+                    _BED_GRAPH, contig, starts.item(at), ends.item(stop - 1), steps[at:stop]
+                )
+
+
+def _section(kind: int, contig: int, start: int, end: int, items: Records) -> Section:
+    step = kind == _FIXED_STEP
+    header = _HEADER.pack(contig, start, end, step, step, kind, 0, len(items))
+    return contig, start, contig, end, header + items.view(np.uint8).data
 
 
 @kernel

@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 
 from trackgen.jit import Ints
 
+# First contig and start, last contig and end, and content.
+Section = tuple[int, int, int, int, bytes | memoryview]
+
 
 class Contigs:
     """Callers number contigs as they list them. The file must number them in order of name,
@@ -40,14 +43,15 @@ class Sections:
     widest: int  # bytes of the largest section before compression
 
     @classmethod
-    def compress(
-        cls, sections: Iterable[bytes | memoryview], start: Ints, end: Ints, count: int
-    ) -> "Sections":
-        packed, widest = [], 0
-        for section in sections:
-            packed.append(isal_zlib.compress(section, 1))
-            widest = max(widest, len(section))
-        return cls(b"".join(packed), np.array([*map(len, packed)], int), start, end, count, widest)
+    def compress(cls, sections: Iterable[Section], count: int | None = None) -> "Sections":
+        packed, table = [], []
+        for contig, start, last_contig, end, data in sections:
+            packed.append(isal_zlib.compress(data, 1))
+            table.append(
+                (contig << 32 | start, last_contig << 32 | end, len(packed[-1]), len(data))
+            )
+        starts, ends, sizes, widths = np.array(table).T
+        return cls(b"".join(packed), sizes, starts, ends, count or len(table), int(widths.max()))
 
 
 class Totals(NamedTuple):

@@ -1,11 +1,8 @@
 """Zoom levels: summaries of a bigWig's values, or a bigBed's depth, over ever wider bins."""
 
-from itertools import pairwise
-
 import numpy as np
 
-from trackgen.formats.bbi.sections import Contigs, Part, Sections, Totals, locus
-from trackgen.formats.table import group_edges
+from trackgen.formats.bbi.sections import Contigs, Part, Sections, Totals
 from trackgen.jit import Floats, Ints, Records, kernel
 
 STEP = np.dtype([("start", "<u4"), ("end", "<u4"), ("value", "<f4")])  # also a bedGraph item
@@ -17,7 +14,6 @@ _RECORDS_PER_SECTION = 1024
 
 # The rows of a summary table, in the order of a zoom record's fields.
 _CONTIG, _START, _END, _BASES, _LEAST, _MOST, _SUM, _SQUARES = range(8)
-_MERGE = (np.minimum, np.minimum, np.maximum, np.add, np.minimum, np.maximum, np.add, np.add)
 
 
 def bin_widths(finest: int, contigs: Contigs) -> list[int]:
@@ -43,33 +39,46 @@ class Zooms:
         self._tables.append(table[:count].copy())
 
     def finish(self) -> Part:
-        table, levels = np.concatenate(self._tables).T, []
-        if not table.size:
+        table, levels = np.concatenate(self._tables), []
+        if not len(table):
             return Part()
-        table = table[:, np.argsort(table[_CONTIG], kind="stable")]
+        table = table.take(np.argsort(table[:, _CONTIG], kind="stable"), axis=0)
         for width in self._widths:
-            edges = group_edges(locus(table[_CONTIG], table[_START].astype(np.int64) // width))
-            table = np.array(
-                [merge.reduceat(row, edges[:-1]) for merge, row in zip(_MERGE, table, strict=True)]
-            )
+            table = table[: _coarsen(table, width)]
             levels.append(_compress(table))
-        bases, *rest = (_MERGE[row].reduce(table[row]) for row in range(_BASES, 8))
-        return Part(zooms=levels, totals=Totals(int(bases), *rest))
+        bases, least, most, sums, squares = table[:, _BASES:].T
+        totals = Totals(int(bases.sum()), least.min(), most.max(), sums.sum(), squares.sum())
+        return Part(zooms=levels, totals=totals)
 
 
 def _compress(table: Floats) -> Sections:
-    count = table.shape[1]
-    records = np.empty((count, 8), "<u4")
-    records[:, :_LEAST] = table[:_LEAST].T
-    records.view("<f4")[:, _LEAST:] = table[_LEAST:].T
-    edges = np.append(np.arange(0, count, _RECORDS_PER_SECTION), count)
-    first, last = records[edges[:-1]], records[edges[1:] - 1]
-    return Sections.compress(
-        (records[a:b].data.cast("B") for a, b in pairwise(edges.tolist())),
-        locus(first[:, _CONTIG], first[:, _START]),
-        locus(last[:, _CONTIG], last[:, _END]),
-        count,
-    )
+    records = np.empty(table.shape, "<u4")
+    records[:, :_LEAST], records.view("<f4")[:, _LEAST:] = table[:, :_LEAST], table[:, _LEAST:]
+    sections = []
+    for at in range(0, len(records), _RECORDS_PER_SECTION):
+        some = records[at : at + _RECORDS_PER_SECTION]
+        first, last = some[0].tolist(), some[-1].tolist()
+        bounds = first[_CONTIG], first[_START], last[_CONTIG], last[_END]
+        sections.append((*bounds, some.data.cast("B")))
+    return Sections.compress(sections, len(records))
+
+
+@kernel
+def _coarsen(table: Floats, width: int) -> int:
+    """Merge the rows that start in one bin, in place. Returns how many are left."""
+    last, limit = -1, 0
+    for row in range(len(table)):
+        if last < 0 or table[row, _CONTIG] != table[last, _CONTIG] or table[row, _START] >= limit:
+            last, limit = last + 1, (int(table[row, _START]) // width + 1) * width
+            for field in range(8):
+                table[last, field] = table[row, field]
+            continue
+        table[last, _END] = table[row, _END]
+        table[last, _LEAST] = min(table[last, _LEAST], table[row, _LEAST])
+        table[last, _MOST] = max(table[last, _MOST], table[row, _MOST])
+        for field in (_BASES, _SUM, _SQUARES):
+            table[last, field] += table[row, field]
+    return last + 1
 
 
 @kernel
