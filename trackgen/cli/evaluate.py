@@ -100,10 +100,10 @@ def _print_history(scores: "Evaluation") -> None:
             ],
         )
     joins = {name: score.adjacencies for name, score in scores.ancestors.items()}
-    if any(map(any, joins.values())):
+    if any(n.true or n.false for n in joins.values()):
         _table(
             "Adjacencies between synteny blocks.",
-            ("ancestor", "true", "right", "false", "percent right"),
+            ("ancestor", "true", "right", "false", "blocks not found", "percent right"),
             [
                 (name, *n, _percent(n.right, n.true))
                 for name, n in [*joins.items(), ("all but the root", scores.adjacencies)]
@@ -112,12 +112,13 @@ def _print_history(scores: "Evaluation") -> None:
 
 
 def _print_genes(scores: "GeneEvaluation") -> None:
-    _table(
-        f"Damage to the {scores.intact:,} of {scores.transcripts:,} coding transcripts that are "
-        "aligned, and intact in every species.",
-        ("ancestor", "codons", "stops", "frameshifts"),
-        [(name, *damage) for name, damage in scores.ancestors.items()],
-    )
+    for unit, found in (("transcripts", scores.transcripts), ("exons", scores.exons)):
+        _table(
+            f"Damage to coding {unit}: {found.aligned:,} are aligned, and {found.intact:,} of "
+            "those intact in every species.",
+            ("ancestor", "codons", "stops", "frameshifts"),
+            [(name, *damage) for name, damage in found.ancestors.items()],
+        )
 
 
 def _percent(part: float, whole: float) -> str:

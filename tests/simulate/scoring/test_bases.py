@@ -61,7 +61,7 @@ def test_total_error_is_the_edit_distance(seed, monkeypatch):
 def test_order_errors_are_not_base_errors(contigs, adjacencies):
     found = compare(contigs, [A + B + C, D], [1000, 2000])
     assert found.errors() == (4000, 0, 0, 0)
-    assert found.adjacencies == adjacencies
+    assert found.adjacencies == (*adjacencies, 0)
 
 
 def test_labels_follow_a_reversed_contig():
@@ -71,7 +71,7 @@ def test_labels_follow_a_reversed_contig():
 
 def test_a_missing_block_is_passed_over():
     found = compare([A + C], [A + B + C], [1000, 2000])
-    assert (found.errors(), found.adjacencies) == ((3000, 1000, 0, 0), (1, 1, 0))
+    assert (found.errors(), found.adjacencies) == ((3000, 1000, 0, 0), (1, 1, 0, 1))
 
 
 @pytest.mark.parametrize(

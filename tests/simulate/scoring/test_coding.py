@@ -24,8 +24,9 @@ def damage(ancestor, species=GENE, minus=False, cuts=(), phase=0):
         for start, end in zip([0, *cuts], [*cuts, 35], strict=True)
     ]
     twice = [Transcript(name, "c", minus, exons) for name in ("one", "its twin")]
-    intact, found = find_damage(Frames(twice), blocks, {"anc"})
-    return intact.all(), found["anc"]
+    transcripts, exons = find_damage(Frames(twice), blocks, {"anc"})
+    assert (transcripts.aligned, exons.aligned) == (2, 2)
+    return transcripts.ancestors["anc"], exons.ancestors["anc"]
 
 
 @pytest.mark.parametrize("cuts", [(), (4, 10, 13, 22, 31)])
@@ -45,16 +46,16 @@ def damage(ancestor, species=GENE, minus=False, cuts=(), phase=0):
     ],
 )
 def test_damage(ancestor, expected, minus, cuts):
-    assert damage(ancestor, minus=minus, cuts=cuts) == (True, expected)
+    assert damage(ancestor, minus=minus, cuts=cuts) == (expected, expected)
 
 
 @pytest.mark.parametrize("minus", [False, True])
 @pytest.mark.parametrize("phase", [1, 2])
 def test_a_gene_that_starts_within_a_codon(minus, phase):
-    assert damage(GENE.replace("TAC", "TAG"), minus=minus, phase=phase) == (True, (6, 1, 0))
+    assert damage(GENE.replace("TAC", "TAG"), minus=minus, phase=phase) == ((6, 1, 0), (6, 1, 0))
 
 
 @pytest.mark.parametrize("codon", ["TAG", "T-C"])
-def test_a_gene_broken_in_a_species_does_not_count(codon):
+def test_of_a_gene_broken_in_a_species_only_the_other_exon_counts(codon):
     broken = GENE.replace("TAC", codon)
-    assert damage(broken, species=broken) == (False, (0, 0, 0))
+    assert damage(broken.replace("GAC", "TGA"), species=broken) == ((0, 0, 0), (2, 1, 0))

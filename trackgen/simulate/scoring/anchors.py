@@ -6,8 +6,8 @@ import numpy as np
 
 from trackgen.jit import Bools, Bytes, Ints, kernel
 
-WORD = 24
-SAMPLING = 4  # one word in so many is used, the same ones in every sequence
+WORD = 18
+SAMPLING = 2  # one word in so many is used, the same ones in every sequence
 
 
 class Anchors(NamedTuple):
@@ -43,7 +43,10 @@ def _unique_words(bases: Bytes) -> tuple[Ints, Ints]:
 
 @kernel
 def _sample_words(bases: Bytes) -> tuple[Ints, Ints]:
-    """Each word as the lesser of its two strands, and twice its start plus that strand."""
+    """Each word as the lesser of its two strands, and twice its start plus that strand.
+
+    Case is ignored.
+    """
     words, places = np.empty(len(bases), np.int64), np.empty(len(bases), np.int64)
     count = plus = minus = 0
     for at in range(len(bases)):

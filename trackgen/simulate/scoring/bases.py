@@ -72,7 +72,7 @@ class Comparison:
         self._target = truth.bases & ~np.uint8(LOWER_CASE)
         blocks = truth.edges if breakpoints is None else np.union1d(truth.edges, breakpoints)
         contigs = np.searchsorted(called, reconstruction.edges)
-        pieces = cut_into_pieces(upper[called], contigs, self._target, blocks)
+        pieces = cut_into_pieces(upper[called], contigs, truth.bases, blocks)
         self.adjacencies: Adjacencies = pieces.adjacencies(
             np.searchsorted(truth.edges, blocks[:-1], "right")
         )

@@ -6,6 +6,8 @@ Every genome is read in the reference's frame, so one frameshift does not bring 
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
@@ -41,6 +43,24 @@ class Damage(NamedTuple):
     frameshifts: int
 
 
+NO_DAMAGE = Damage(0, 0, 0)
+
+
+@dataclass(frozen=True)
+class Survey:
+    """How many transcripts or exons there are, and what each ancestor has of the intact ones."""
+
+    aligned: int
+    intact: int
+    ancestors: dict[str, Damage]
+
+    def __add__(self, other: "Survey") -> "Survey":
+        ancestors = dict(self.ancestors)
+        for name, damage in other.ancestors.items():
+            ancestors[name] = Damage(*map(add, ancestors.get(name, NO_DAMAGE), damage))
+        return Survey(self.aligned + other.aligned, self.intact + other.intact, ancestors)
+
+
 class _Bases(NamedTuple):
     """One genome's bases, in the order of the reference."""
 
@@ -51,8 +71,8 @@ class _Bases(NamedTuple):
 
 
 class _Sites(NamedTuple):
-    transcript: Ints
-    position: Ints
+    exon: Ints
+    place: Ints
 
 
 class Frames:
@@ -107,34 +127,44 @@ class Frames:
         stop = codon[np.where(minus, np.isin(words, _MINUS_STOPS), np.isin(words, _STOPS))]
 
         def sites(at: Ints) -> _Sites:
-            return _Sites(transcript[at], place[at])
+            return _Sites(exon[at], place[at])
 
         return sites(codon), sites(stop), sites(np.flatnonzero(shifted))
 
 
 def find_damage(
     frames: Frames, blocks: Iterable[Sequence[Row]], ancestors: Collection[str]
-) -> tuple[Bools, dict[str, Damage]]:
-    """Which transcripts are intact, and what each ancestor has of those.
+) -> tuple[Survey, Survey]:
+    """By whole transcripts, and by single exons.
 
-    Blocks ascend on the reference, whose row is first. Intact means that the reference has
-    codons, and that no species has a stop or a frameshift in what is aligned of it.
+    Blocks ascend on the reference, whose row is first. Intact means that no species has a stop
+    or a frameshift in what is aligned of it.
     """
     rows: dict[str, list[tuple[Row, Row]]] = defaultdict(list)
     for block in blocks:
         for row in block:
             rows[row.genome].append((row, block[0]))
-    intact = np.zeros(len(frames.minus), bool)
-    for number, species in enumerate(genome for genome in rows if genome not in ancestors):
-        codons, stops, frameshifts = frames.read(_bases(rows[species]))
-        if number == 0:
-            intact[codons.transcript] = True
-        intact[stops.transcript] = intact[frameshifts.transcript] = False
-    damage = {}
-    for name in rows.keys() & ancestors:
-        found = frames.read(_bases(rows[name]))
-        damage[name] = Damage(*(len(np.unique(s.position[intact[s.transcript]])) for s in found))
-    return intact, damage
+    aligned, broken = np.zeros((2, len(frames.start)), bool)
+    sites = {}
+    for genome, pairs in rows.items():
+        codons, stops, frameshifts = found = frames.read(_bases(pairs))
+        if genome in ancestors:
+            sites[genome] = found
+        else:
+            aligned[codons.exon] = broken[stops.exon] = broken[frameshifts.exon] = True
+
+    def survey(unit: Ints) -> Survey:
+        """`unit` says which exons stand or fall together."""
+        intact = np.setdiff1d(unit[aligned], unit[broken])
+        counted = np.isin(unit, intact)
+        damage = {
+            name: Damage(*(len(np.unique(each.place[counted[each.exon]])) for each in found))
+            for name, found in sites.items()
+        }
+        return Survey(len(np.unique(unit[aligned])), len(intact), damage)
+
+    exons = np.unique([frames.start, frames.end], axis=1, return_inverse=True)[1]
+    return survey(frames.transcript), survey(exons)
 
 
 def _bases(pairs: list[tuple[Row, Row]]) -> _Bases:

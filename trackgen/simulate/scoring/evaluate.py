@@ -14,7 +14,7 @@ from trackgen.formats.genes import Transcript, read_genes
 from trackgen.jit import Bytes
 from trackgen.simulate.scoring.bases import UNCALLED, Comparison, Errors
 from trackgen.simulate.scoring.calibration import Calibration
-from trackgen.simulate.scoring.coding import Damage, Frames, find_damage
+from trackgen.simulate.scoring.coding import NO_DAMAGE, Frames, Survey, find_damage
 from trackgen.simulate.scoring.events import Matches, match_indels
 from trackgen.simulate.scoring.hub import ScoredHub
 from trackgen.simulate.scoring.order import Adjacencies
@@ -85,9 +85,10 @@ class Compared(NamedTuple):
 
 @dataclass(frozen=True)
 class GeneEvaluation:
-    transcripts: int  # coding ones in the annotation
-    intact: int  # those that are aligned, with no stop or frameshift in any species
-    ancestors: dict[str, Damage]
+    """Exons that are intact still tell something where one species has lost the whole gene."""
+
+    transcripts: Survey
+    exons: Survey
 
 
 def evaluate(hub: PathName, truth: PathName) -> Evaluation:
@@ -170,36 +171,35 @@ def _score_indels(
 
 def evaluate_genes(hub: PathName, genes: PathName) -> GeneEvaluation:
     """Count stops and frameshifts in the ancestors. `genes` annotates the hub's reference."""
-    opened, transcripts = ScoredHub(Path(hub)), read_genes(Path(genes))
-    by_chrom: dict[str, list[Transcript]] = defaultdict(list)
-    totals = {name: np.zeros(len(Damage._fields), int) for name in opened.ancestors}
-    intact = 0
+    opened = ScoredHub(Path(hub))
+    transcripts = exons = Survey(0, 0, dict.fromkeys(opened.ancestors, NO_DAMAGE))
     with opened.alignment() as track:
         sizes = track.chroms()
-        # Ensembl's 1 is UCSC's chr1.
-        names = {name.removeprefix("chr"): name for name in sizes} | {name: name for name in sizes}
-        for transcript in transcripts:
-            chrom = transcript.chrom
-            if chrom := names.get(chrom) or names.get(chrom.removeprefix("chr"), ""):
-                by_chrom[chrom].append(transcript)
-        if not by_chrom:
-            raise InputError(
-                f"{genes} has genes on sequences such as {transcripts[0].chrom}, and the hub's "
-                f"reference has none of them: its own are named like {next(iter(sizes))}"
-            )
-        for chrom, some in by_chrom.items():
-            if (end := max(transcript.exons[-1][1] for transcript in some)) > sizes[chrom]:
-                raise InputError(
-                    f"{genes} has a gene that ends at {end:,} on {chrom}, which has only "
-                    f"{sizes[chrom]:,} bases in the hub's reference: is it for another assembly?"
-                )
+        for chrom, some in _by_chromosome(Path(genes), sizes).items():
             frames = Frames(some)
             entries = track.entries(chrom, 0, sizes[chrom]) or []
             coding = frames.overlap(*np.array([e[:2] for e in entries], int).reshape(-1, 2).T)
             blocks = (opened.rows(entries[block][2]) for block in np.flatnonzero(coding))
-            whole, damage = find_damage(frames, blocks, opened.ancestors)
-            intact += int(whole.sum())
-            for name, found in damage.items():
-                totals[name] += found
-    ancestors = {name: Damage(*total.tolist()) for name, total in totals.items()}
-    return GeneEvaluation(len(transcripts), intact, ancestors)
+            surveys = find_damage(frames, blocks, opened.ancestors)
+            transcripts, exons = transcripts + surveys[0], exons + surveys[1]
+    return GeneEvaluation(transcripts, exons)
+
+
+def _by_chromosome(path: Path, sizes: dict[str, int]) -> dict[str, list[Transcript]]:
+    """The transcripts on these chromosomes. Ensembl's 1 is UCSC's chr1."""
+    transcripts, found = read_genes(path), defaultdict(list)
+    names = {name.removeprefix("chr"): name for name in sizes} | {name: name for name in sizes}
+    for transcript in transcripts:
+        if chrom := names.get(transcript.chrom) or names.get(transcript.chrom.removeprefix("chr")):
+            if (end := transcript.exons[-1][1]) > sizes[chrom]:
+                raise InputError(
+                    f"{path}: {transcript.name} ends at {end:,} on {chrom}, which has only "
+                    f"{sizes[chrom]:,} bases in the hub's reference: is it for another assembly?"
+                )
+            found[chrom].append(transcript)
+    if not found:
+        raise InputError(
+            f"{path} has genes on sequences such as {transcripts[0].chrom}, and the hub's "
+            f"reference has none of them: its own are named like {next(iter(sizes))}"
+        )
+    return found

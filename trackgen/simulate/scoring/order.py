@@ -10,18 +10,21 @@ from typing import NamedTuple
 
 import numpy as np
 
+from trackgen.dna import LOWER_CASE
 from trackgen.jit import Bools, Bytes, Ints
-from trackgen.simulate.scoring.anchors import SAMPLING, WORD, Anchors, find_anchors
+from trackgen.simulate.scoring.anchors import WORD, Anchors, find_anchors
 
-_FEWEST_ANCHORS = 2 * WORD // SAMPLING
+# A run of anchors must weigh 1. Those in repeats weigh less, as they may match another copy.
+_WEIGHT, _WEIGHT_IN_REPEAT = 1 / 2, 1 / 16
 
 
 class Adjacencies(NamedTuple):
-    """Joins between synteny blocks. Blocks that the reconstruction lacks are passed over."""
+    """Joins between synteny blocks, passing over those not found in the reconstruction."""
 
     true: int
     right: int  # true joins that it has
     false: int  # joins that it has and the truth does not
+    blocks_not_found: int
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,8 @@ class Pieces:
         follows = (reverse[1:] == reverse[:-1]) & (np.diff(rank) == np.where(reverse[1:], -1, 1))
         right = joined & follows & (np.diff(block_chrom[found[rank]]) == 0)
         distinct = np.unique(np.minimum(rank[1:], rank[:-1])[right])
-        return Adjacencies(int(true.sum()), len(distinct), int((joined & ~right).sum()))
+        false = int((joined & ~right).sum())
+        return Adjacencies(int(true.sum()), len(distinct), false, len(block_chrom) - len(found))
 
 
 def cut_into_pieces(bases: Bytes, contig_edges: Ints, truth: Bytes, block_edges: Ints) -> Pieces:
@@ -61,7 +65,8 @@ def cut_into_pieces(bases: Bytes, contig_edges: Ints, truth: Bytes, block_edges:
     anchors = anchors.where(
         _within_one(anchors.query, contig_edges) & _within_one(anchors.target, block_edges)
     )
-    anchors = _without_strays(anchors, _runs(anchors, contig_edges, block_edges), len(truth))
+    anchors = _weighty(anchors, _runs(anchors, contig_edges, block_edges), truth)
+    anchors = _uncontested(anchors, _runs(anchors, contig_edges, block_edges), len(truth))
     bounds = _runs(anchors, contig_edges, block_edges)
     first, last = anchors.where(bounds[:-1]), anchors.where(bounds[1:] - 1)
     contig, block = _part(first.query, contig_edges), _part(first.target, block_edges)
@@ -87,11 +92,17 @@ def cut_into_pieces(bases: Bytes, contig_edges: Ints, truth: Bytes, block_edges:
     )
 
 
-def _without_strays(anchors: Anchors, bounds: Ints, true_length: int) -> Anchors:
-    """Drop runs that are short, or lie where a larger one does: they match the wrong repeat."""
+def _weighty(anchors: Anchors, bounds: Ints, truth: Bytes) -> Anchors:
+    weights = np.where(truth[anchors.target] & LOWER_CASE, _WEIGHT_IN_REPEAT, _WEIGHT)
+    totals = np.diff(np.append(0, weights.cumsum())[bounds])
+    return anchors.where((totals >= 1).repeat(np.diff(bounds)))
+
+
+def _uncontested(anchors: Anchors, bounds: Ints, true_length: int) -> Anchors:
+    """Drop runs that lie where a larger one does in the truth."""
     sizes = np.diff(bounds)
     kept, taken = np.zeros(len(sizes), bool), np.zeros(true_length, bool)
-    for run in np.argsort(-sizes, kind="stable")[: (sizes >= _FEWEST_ANCHORS).sum()]:
+    for run in np.argsort(-sizes, kind="stable"):
         targets = anchors.target[bounds[run] : bounds[run + 1]]
         if taken[targets].mean() < 0.5:
             low, high = sorted(targets[[0, -1]])
