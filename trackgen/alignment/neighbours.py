@@ -165,41 +165,32 @@ def _sequence(
     possible = (low[before] // 3 <= high[after] // 3) & (
         scaffolds[low[before] // 3] == scaffolds[low[after] // 3]
     )
-    order = np.argsort(before[possible], kind="stable")
+    order = np.argsort(after[possible], kind="stable")
     before, after = before[possible][order], after[possible][order]
     first_site = np.full(len(found), len(sites))
     np.minimum.at(first_site, block[usable], np.flatnonzero(usable))
     by_genome = np.argsort(first_site, kind="stable")
-    return _topological(
-        by_genome[found[by_genome]],
-        np.searchsorted(before, np.arange(len(found) + 1)),
-        after,
-        np.bincount(after, minlength=len(found)),
-        claims,
-    )
+    first_edge = np.searchsorted(after, np.arange(len(found) + 1))
+    return _topological(by_genome[found[by_genome]], first_edge, before, claims)
 
 
 @kernel
-def _topological(
-    blocks: Ints, first_edge: Ints, after: Ints, waiting: Ints, claims: Records
-) -> Ints:
-    """Depth first, so that one lineage's insertion stays together. Cycles are cut at the end."""
+def _topological(blocks: Ints, first_edge: Ints, before: Ints, claims: Records) -> Ints:
+    """Depth first, so that a lineage's insertion stays together and a cycle costs one edge."""
     sequence, stack = np.empty(len(blocks), np.int64), np.empty(len(blocks), np.int64)
-    count = 0
-    for force in range(2):
-        for seed in blocks:
-            if waiting[seed] < 0 or (waiting[seed] and not force):
-                continue
-            stack[0], depth, waiting[seed] = seed, 1, -1
-            while depth:
-                depth -= 1
-                sequence[count] = block = stack[depth]
-                count += 1
-                for edge in range(first_edge[block], first_edge[block + 1]):
-                    claim = claims[after[edge]]
-                    claim["low"] = max(claim["low"], claims[block]["low"])
-                    waiting[after[edge]] -= 1
-                    if not waiting[after[edge]]:
-                        stack[depth], waiting[after[edge]] = after[edge], -1
-                        depth += 1
+    followed, count = np.full(len(claims), -1, np.int64), 0
+    for seed in blocks:
+        depth = 0
+        if followed[seed] < 0:
+            stack[0], followed[seed], depth = seed, 0, 1
+        while depth:
+            block = stack[depth - 1]
+            edge = first_edge[block] + followed[block]
+            if edge == first_edge[block + 1]:
+                sequence[count], count, depth = block, count + 1, depth - 1
+            elif followed[before[edge]] < 0:
+                stack[depth], followed[before[edge]], depth = before[edge], 0, depth + 1
+            else:
+                claims[block]["low"] = max(claims[block]["low"], claims[before[edge]]["low"])
+                followed[block] += 1
     return sequence
