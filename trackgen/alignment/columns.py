@@ -19,6 +19,7 @@ _NOWHERE = -(1 << 50)  # the position of a row without coordinates
 # An unaligned stretch is far too short if the reference's is this many times as long, and by
 # this many bases.
 SHORT_RATIO, SHORT_BY = 2, 5
+MAX_SLIP = 100  # multiz leaves a few bases out of order here and there; they are no rearrangement
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,8 +160,9 @@ def _bridge(out: Bytes, origin: int, leaf: int, last: Records, following: Record
     if a["source"] <= NO_ROW or a["source"] != b["source"] or a["scaffold"] != b["scaffold"]:
         return -1
     jump = a["position"] - b["position"] if a["falling"] else b["position"] - a["position"]
-    if a["falling"] != b["falling"] or jump < 0:
+    if a["falling"] != b["falling"] or jump < -MAX_SLIP:
         return -1
+    jump = abs(jump)
     start, span = a["column"] - origin, b["span"] - a["span"]
     short = SHORT_RATIO * jump <= span and jump + SHORT_BY <= span
     for column in range(max(start, 0), min(b["column"] - origin, out.shape[1])):
