@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING, Any
 from trackgen.errors import InputError as InputError
 
 if TYPE_CHECKING:
+    from trackgen.hub.check import check_hub as check_hub
+    from trackgen.hub.rewrite import rewrite_hub as rewrite_hub
+    from trackgen.hub.serve import serve_hub as serve_hub
     from trackgen.pipeline.build import build as build
     from trackgen.pipeline.fit import fit as fit
 
@@ -15,6 +18,9 @@ __version__ = "0.1.0"
 _PUBLIC = {
     "build": "trackgen.pipeline.build",
     "fit": "trackgen.pipeline.fit",
+    "check_hub": "trackgen.hub.check",
+    "rewrite_hub": "trackgen.hub.rewrite",
+    "serve_hub": "trackgen.hub.serve",
 }
 
 

@@ -9,7 +9,10 @@ import sys
 import typer
 
 from trackgen.cli.build import build, fit
+from trackgen.cli.check import check
 from trackgen.cli.evaluate import evaluate
+from trackgen.cli.hub import hub
+from trackgen.cli.serve import serve
 from trackgen.cli.simulate import simulate
 from trackgen.errors import InputError
 
@@ -21,6 +24,9 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(build)
+app.command()(serve)
+app.command()(check)
+app.command()(hub)
 app.command()(fit)
 app.command()(simulate)
 app.command()(evaluate)

@@ -5,6 +5,7 @@ Paths are relative to the hub folder, and nothing here depends on the time or th
 
 import hashlib
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
@@ -22,7 +23,6 @@ NAME = "index.json"
 FORMAT = "trackgen-hub"
 FORMAT_VERSION = 1
 TEXT_KIND = "hub"  # the kind of the files that `trackgen hub` rewrites
-VIEW = 2000  # bases in an opening view
 
 Role = Literal["reference", "ancestor", "leaf"]
 
@@ -38,7 +38,7 @@ class Input:
     def of(cls, role: str, path: Path) -> Self:
         with path.open("rb") as handle:
             digest = hashlib.file_digest(handle, "sha256").hexdigest()
-            return cls(role, path.name, handle.tell(), digest)
+            return cls(role, path.name.encode(errors="replace").decode(), handle.tell(), digest)
 
 
 @dataclass(frozen=True)
@@ -52,16 +52,13 @@ class Genome:
     contigs: int
     size: int
     position: str  # the opening view: contig:first-last, counted from 1
+    confidence: float | None = None  # an ancestor's mean Phred value
 
     @classmethod
     def of(cls, assembly: "Assembly", role: Role) -> Self:
-        """Opens on the longest contig: all of a leaf's, else its middle."""
-        sizes, position = assembly.sizes, ""
-        if len(sizes):
-            size = int(sizes.max())
-            width = size if role == "leaf" else min(size, VIEW)
-            start = (size - width) // 2
-            position = f"{assembly.contigs[sizes.argmax()]}:{start + 1}-{start + width}"
+        """Opens on the longest contig; `write_hub` finds a better view for all but leaves."""
+        sizes = assembly.sizes
+        position = f"{assembly.contigs[sizes.argmax()]}:1-{sizes.max()}" if len(sizes) else ""
         total = int(sizes.sum())
         return cls(
             assembly.name, assembly.folder, role, assembly.hosted, len(sizes), total, position
@@ -146,7 +143,7 @@ class Index:
 
     def _require_safe_paths(self, source: Path) -> None:
         # A hub may come from someone else, and we read, write and delete by these paths.
-        paths = [each.path for each in (*self.files, *self.figures, *self.tables)]
+        paths = [file.path for file in self.files] + [e.path for e in self.figures + self.tables]
         for path in paths:
             if "\0" in path or {"", ".", ".."} & set(path.split("/")):
                 raise InputError(f"{source} is damaged: {path!r} is not a path inside the hub")
@@ -164,3 +161,8 @@ class Index:
         for file in self.files:
             found.setdefault(file.assembly, []).append(file)
         return found
+
+
+def find_file(files: Iterable[HubFile], format: str, kind: str | None = None) -> HubFile | None:
+    """The first of a format, and of a kind if one is given."""
+    return next((f for f in files if f.format == format and kind in (None, f.kind)), None)
