@@ -3,7 +3,7 @@
 Every text and record format is written through `format_rows`.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from string import Formatter
 from typing import Any, Final
@@ -11,7 +11,7 @@ from typing import Any, Final
 import numpy as np
 from numpy.typing import NDArray
 
-from trackgen.jit import Bytes, Ints, kernel
+from trackgen.jit import Bools, Bytes, Ints, kernel
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,8 +24,18 @@ class Strings:
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> "Strings":
-        encoded = [text.encode() for text in texts]
-        return cls.cut(_buffer(b"".join(encoded)), edges_of(np.array([*map(len, encoded)], int)))
+        return cls.joined([text.encode() for text in texts])
+
+    @classmethod
+    def joined(cls, items: list[bytes]) -> "Strings":
+        data = np.frombuffer(bytearray().join(items), np.uint8)
+        return cls.cut(data, edges_of(np.array([*map(len, items)], int)))
+
+    @classmethod
+    def lookup(cls, text_of: Callable[[int], str], keys: Ints) -> "Strings":
+        """With one call for each distinct key."""
+        used, rows = np.unique(keys, return_inverse=True)
+        return cls.of(map(text_of, used.tolist()))[rows]
 
     @classmethod
     def cut(cls, data: Bytes, edges: Ints) -> "Strings":
@@ -49,6 +59,10 @@ class Strings:
     def grouped(self, edges: Ints) -> "Strings":
         """Join the rows between each two edges. For a result of `format_rows`."""
         return Strings.cut(self.data, np.append(self.start, len(self.data))[edges])
+
+    def spread(self, where: Bools) -> "Strings":
+        """With an empty row at each False. For a result of `format_rows`."""
+        return self.grouped(edges_of(where))
 
     def padded(self) -> NDArray[np.bytes_]:
         """As a NumPy string array. For a result of `format_rows`."""

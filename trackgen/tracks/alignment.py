@@ -1,5 +1,6 @@
 """The alignment on the reference with the ancestors' rows among the species, as bigMaf."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from functools import partial
 
@@ -46,13 +47,15 @@ class _Sources:
     """The contigs of all rows' genomes, as if they were one assembly."""
 
     def __init__(self, assemblies: list[Assembly], genomes: list[str]) -> None:
-        self.names = Strings.of(
-            f"{genome}.{contig}".replace(";", "_")  # a semicolon would end the line
-            for genome, assembly in zip(genomes, assemblies, strict=True)
-            for contig in assembly.contigs
-        )
+        self._assemblies, self._genomes = assemblies, genomes
+        self._firsts = edges_of(np.array([len(each.sizes) for each in assemblies])).tolist()
         self.joined = Assembly("", "", [], np.concatenate([each.sizes for each in assemblies]))
-        self.origins = edges_of(np.array([each.offsets[-1] for each in assemblies]))
+        self.origins = self.joined.offsets[self._firsts]
+
+    def name(self, contig: int) -> str:
+        row = bisect_right(self._firsts, contig) - 1
+        own = self._assemblies[row].contigs[contig - self._firsts[row]]
+        return f"{self._genomes[row]}.{own}".replace(";", "_")  # a semicolon would end the line
 
 
 def _encode(reconstruction: Reconstruction, nodes: list[int], start: int, end: int) -> Parts:
@@ -99,7 +102,7 @@ def _lines(blocks: Blocks, shown: Ints, sources: _Sources) -> Strings:
     return format_rows(
         "{}s {} {} {} {} {} {};",
         Strings.of(["", "a score=0;"])[row == 0],
-        sources.names[contig],
+        Strings.lookup(sources.name, contig),
         np.where(reverse, size - start, start),
         np.abs(right - left),
         STRANDS[reverse],

@@ -115,9 +115,7 @@ def _link(pair: Pair, found: Records, matches: Ints, first_id: int) -> tuple[Cha
 
 
 def _side(assembly: Assembly, contig: Ints, start: Ints) -> Side:
-    used, index = np.unique(contig, return_inverse=True)
-    names = Strings.of(map(assembly.contigs.__getitem__, used.tolist()))
-    return Side(names[index], assembly.sizes[contig], start)
+    return Side(Strings.lookup(assembly.contigs.__getitem__, contig), assembly.sizes[contig], start)
 
 
 def _stanza(pair: Pair, links: str) -> Stanza:

@@ -1,7 +1,6 @@
 """Encodes sorted rows as bigBed sections, and summarises how deeply they cover the genome."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,11 +48,12 @@ class BigBedEncoder:
         records = format_rows(template, places, *rows.fields)
         edges = group_edges(locus(rows.contig, records.start // _SECTION_BYTES))
         firsts = edges[:-1]
-        cuts = np.append(records.start[firsts], len(records.data)).tolist()
-        bounds = ids[firsts], rows.start[firsts], ids[firsts], np.maximum.reduceat(rows.end, firsts)
-        texts = (records.data.data[a:b] for a, b in pairwise(cuts))
-        sections = zip(*(column.tolist() for column in bounds), texts, strict=True)
-        data = Sections.compress(sections, len(start))
+        data = Sections.compress(
+            records.grouped(edges),
+            locus(ids[firsts], rows.start[firsts]),
+            locus(ids[firsts], np.maximum.reduceat(rows.end, firsts)),
+            len(start),
+        )
         if not self._indexed:
             return Part(data)
         names = rows.fields[0]

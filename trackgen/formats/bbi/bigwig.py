@@ -1,20 +1,16 @@
 """Encodes a value for each base as bigWig sections: one value a base, or one a run of bases."""
 
-import struct
-from collections.abc import Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from trackgen.formats.bbi.sections import Contigs, Part, Section, Sections
+from trackgen.formats.bbi.sections import Contigs, Part, Sections, locus
 from trackgen.formats.bbi.zoom import STEP, WIG_BIN, Zooms
-from trackgen.formats.table import edges_of, group_edges
+from trackgen.formats.table import Strings, edges_of, expand, format_rows, group_edges
 from trackgen.jit import Bytes, Floats32, Ints, Records, kernel
 
 _BED_GRAPH, _FIXED_STEP = 1, 3
 _GRAPH_ITEMS, _FIXED_ITEMS = 8192, 32768  # in a section
-_HEADER = struct.Struct("<5I2BH")
 
 # A fixedStep section cannot skip a base. Counted in bedGraph items, it costs about this much
 # in compression time and file size.
@@ -42,43 +38,43 @@ class BigWigEncoder:
         _find_steps(wig.start, wig.end, wig.values, steps, edges)
         contigs = group_edges(wig.contig)
         self._zooms.add(wig.contig[contigs[:-1]], edges[contigs], steps)
-        sections = _sections(wig._replace(contig=self._ids[wig.contig]), steps, edges)
-        return Part(Sections.compress(sections))
+        return Part(_sections(wig._replace(contig=self._ids[wig.contig]), steps, edges))
 
     def finish(self) -> Part:
         return self._zooms.finish()
 
 
-def _sections(wig: WigValues, steps: Records, edges: Ints) -> Iterator[Section]:
+def _sections(wig: WigValues, steps: Records, edges: Ints) -> Sections:
     """An interval gets fixedStep sections if that is cheaper; the others share bedGraph ones."""
     sizes = wig.end - wig.start
-    fixed = _SECTION_COST + sizes // _BASES_PER_ITEM < np.diff(edges)
-    groups = group_edges(np.where(fixed, -1 - np.arange(len(fixed)), wig.contig))
-    heads = (column[groups[:-1]].tolist() for column in (fixed, wig.contig, wig.start))
-    value_ranges, step_ranges = (
-        pairwise(each[groups].tolist()) for each in (edges_of(sizes), edges)
+    offsets = edges_of(sizes)
+    cheaper = _SECTION_COST + sizes // _BASES_PER_ITEM < np.diff(edges)
+    groups = group_edges(np.where(cheaper, -1 - np.arange(len(sizes)), wig.contig))
+    fixed = cheaper[groups[:-1]]
+    items = np.where(fixed, np.diff(offsets[groups]), np.diff(edges[groups]))
+    most = np.where(fixed, _FIXED_ITEMS, _GRAPH_ITEMS)
+    group, number = expand(-(-items // most))
+
+    interval, fixed, skipped = groups[group], fixed[group], number * most[group]
+    count = np.minimum(items[group] - skipped, most[group])
+    value, step = offsets[interval] + skipped * fixed, edges[interval] + skipped * ~fixed
+    contig = wig.contig[interval]
+    start = np.where(fixed, wig.start[interval] + skipped, steps["start"][step])
+    end = np.where(fixed, start + count, steps["end"][step + (count - 1) * ~fixed])
+    kind = np.where(fixed, _FIXED_STEP, _BED_GRAPH)
+    headers = np.stack([contig, start, end, fixed, fixed, kind | count << 16], axis=1)
+    floats = wig.values[: (value + count)[fixed].max(initial=0)].astype("<f4")
+    raw = format_rows(
+        "{}{}{}",
+        Strings.raw(headers.astype("<u4")),
+        _items(floats, value * fixed, count * fixed),
+        _items(steps, step, count * ~fixed),
     )
-    starts, ends = steps["start"], steps["end"]
-    for is_fixed, contig, origin, (low, high), (first, last) in zip(
-        *heads, value_ranges, step_ranges, strict=True
-    ):
-        if is_fixed:
-            for at in range(low, high, _FIXED_ITEMS):
-                values = wig.values[at : min(at + _FIXED_ITEMS, high)].astype("<f4")
-                start = origin + at - low
-                yield _section(_FIXED_STEP, contig, start, start + len(values), values)
-        else:
-            for at in range(first, last, _GRAPH_ITEMS):
-                stop = min(at + _GRAPH_ITEMS, last)
-                yield _section(
-                    _BED_GRAPH, contig, starts.item(at), ends.item(stop - 1), steps[at:stop]
-                )
+    return Sections.compress(raw, locus(contig, start), locus(contig, end), len(raw))
 
 
-def _section(kind: int, contig: int, start: int, end: int, items: Records) -> Section:
-    step = kind == _FIXED_STEP
-    header = _HEADER.pack(contig, start, end, step, step, kind, 0, len(items))
-    return contig, start, contig, end, header + items.view(np.uint8).data
+def _items(array: Records, first: Ints, count: Ints) -> Strings:
+    return Strings(array.view(np.uint8), first * array.itemsize, (first + count) * array.itemsize)
 
 
 @kernel

@@ -49,7 +49,7 @@ class _Stream:
         self._index: list[Ints] = []
 
     def add(self, sections: Sections) -> None:
-        self.out.write(sections.data)
+        self.out.write(sections.data.data)
         self._index.append(np.stack([sections.start, sections.end, sections.sizes]))
         self.count += sections.count
         self.widest = max(self.widest, sections.widest)

@@ -1,6 +1,6 @@
 """What encoders hand to the writer: compressed sections, and where each lies on the genome."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -8,10 +8,12 @@ import numpy as np
 from isal import isal_zlib
 from numpy.typing import NDArray
 
-from trackgen.jit import Ints
+from trackgen.formats.table import Strings, format_rows
+from trackgen.jit import Bytes, Ints, kernel
 
-# First contig and start, last contig and end, and content.
-Section = tuple[int, int, int, int, bytes | memoryview]
+# Each contig needs sections of its own. Under this many bytes, one gains little by deflate and
+# is not worth a Python call.
+_TINY = 256
 
 
 class Contigs:
@@ -35,7 +37,7 @@ def locus(contig: NDArray[Any], position: NDArray[Any]) -> Ints:
 
 @dataclass(frozen=True, eq=False)
 class Sections:
-    data: bytes
+    data: Bytes
     sizes: Ints  # of each section in `data`
     start: Ints  # loci
     end: Ints
@@ -43,15 +45,38 @@ class Sections:
     widest: int  # bytes of the largest section before compression
 
     @classmethod
-    def compress(cls, sections: Iterable[Section], count: int | None = None) -> "Sections":
-        packed, table = [], []
-        for contig, start, last_contig, end, data in sections:
-            packed.append(isal_zlib.compress(data, 1))
-            table.append(
-                (contig << 32 | start, last_contig << 32 | end, len(packed[-1]), len(data))
-            )
-        starts, ends, sizes, widths = np.array(table).T
-        return cls(b"".join(packed), sizes, starts, ends, count or len(table), int(widths.max()))
+    def compress(cls, raw: Strings, start: Ints, end: Ints, count: int) -> "Sections":
+        widths = raw.end - raw.start
+        is_tiny = widths < _TINY
+        view, large = raw.data.data, raw[np.flatnonzero(~is_tiny)]
+        ranges = zip(large.start.tolist(), large.end.tolist(), strict=True)
+        packed = Strings.joined([isal_zlib.compress(view[a:b], 1) for a, b in ranges])
+        if is_tiny.any():
+            stored = _store(raw[np.flatnonzero(is_tiny)])
+            packed = format_rows("{}{}", packed.spread(~is_tiny), stored.spread(is_tiny))
+        return cls(packed.data, packed.end - packed.start, start, end, count, int(widths.max()))
+
+
+def _store(raw: Strings) -> Strings:
+    """As zlib streams of one uncompressed block."""
+    head = np.empty((len(raw), 7), np.uint8)
+    head[:] = 0x78, 1, 1, 0, 0, 0, 0xFF  # zlib's header; last block; its length, and inverted
+    head[:, 3] = raw.end - raw.start
+    head[:, 5] = ~head[:, 3]
+    checksums = _adler32(raw.data, raw.start, raw.end).astype(">u4")
+    return format_rows("{}{}{}", Strings.raw(head), raw, Strings.raw(checksums))
+
+
+@kernel
+def _adler32(data: Bytes, start: Ints, end: Ints) -> Ints:
+    checksums = np.empty(len(start), np.int64)
+    for row in range(len(start)):
+        low, high = 1, 0
+        for at in range(start[row], end[row]):
+            low += data[at]
+            high += low
+        checksums[row] = (high % 65521) << 16 | low % 65521
+    return checksums
 
 
 class Totals(NamedTuple):

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from trackgen.formats.bbi.sections import Contigs, Part, Sections, Totals
+from trackgen.formats.bbi.sections import Contigs, Part, Sections, Totals, locus
+from trackgen.formats.table import Strings
 from trackgen.jit import Floats, Ints, Records, kernel
 
 STEP = np.dtype([("start", "<u4"), ("end", "<u4"), ("value", "<f4")])  # also a bedGraph item
@@ -54,13 +55,11 @@ class Zooms:
 def _compress(table: Floats) -> Sections:
     records = np.empty(table.shape, "<u4")
     records[:, :_LEAST], records.view("<f4")[:, _LEAST:] = table[:, :_LEAST], table[:, _LEAST:]
-    sections = []
-    for at in range(0, len(records), _RECORDS_PER_SECTION):
-        some = records[at : at + _RECORDS_PER_SECTION]
-        first, last = some[0].tolist(), some[-1].tolist()
-        bounds = first[_CONTIG], first[_START], last[_CONTIG], last[_END]
-        sections.append((*bounds, some.data.cast("B")))
-    return Sections.compress(sections, len(records))
+    edges = np.append(np.arange(0, len(table), _RECORDS_PER_SECTION), len(table))
+    first, last = records[edges[:-1]].T, records[edges[1:] - 1].T
+    raw = Strings.cut(records.reshape(-1).view(np.uint8), edges * records[0].nbytes)
+    start, end = locus(first[_CONTIG], first[_START]), locus(last[_CONTIG], last[_END])
+    return Sections.compress(raw, start, end, len(table))
 
 
 @kernel
