@@ -1,69 +1,141 @@
-"""The chance that a base is wrong or was not there, and that an event did not happen."""
+"""The chance that a base is wrong or was not there, and that an event did not happen.
+
+A base's error has two hazards: its posterior error times a factor, and a hazard of its own for
+having been misaligned. An event has one. The logarithm of each is a sum of weights, one for each
+of the signs. calibration.json holds the weights, fitted to simulated histories (`make calibrate`).
+"""
+
+import json
+from dataclasses import dataclass
+from importlib.resources import files
 
 import numpy as np
 
-from trackgen.alignment.columns import Columns
 from trackgen.alignment.states import BASE
 from trackgen.ancestors.bases import DOUBT_ERRORS
-from trackgen.ancestors.indels.history import Presence
-from trackgen.ancestors.indels.lattice import CERTAIN
-from trackgen.jit import Bytes, Floats, Ints16, Ints32, kernel
-from trackgen.phylo.tree import Tree
+from trackgen.ancestors.signs import OF_BASES, OF_EVENTS, SHARED, Signs
+from trackgen.jit import Bytes, Floats, Floats32, Ints32, kernel
 
 MAX_PHRED = 60
+EDGE = 4  # columns at each end of a segment, where a shifted gap does its harm
+HAZARDS = {
+    "factor": (*SHARED, *OF_BASES, "edge"),
+    "misalignment": (*SHARED, *OF_BASES, "edge"),
+    "event": (*SHARED, *OF_EVENTS),
+}
+
+_HALF_NOISY = 0.003
+_DECIBELS = 10 / np.log(10)
+_HEADROOM = 10  # levels of hazard above one, in decibels
+_MOST_SHIFT = 16
 
 
-def to_phred(error: Floats) -> Bytes:
-    phred: Floats = np.rint(-10 * np.log10(np.maximum(error, 1e-9)))
+def to_phred(hazard: Floats) -> Bytes:
+    phred: Floats = np.rint(-10 * np.log10(-np.expm1(-hazard)))
     return phred.clip(0, MAX_PHRED).astype(np.uint8)
 
 
-_FROM_CHANCE = to_phred(1 - np.arange(CERTAIN + 1) / CERTAIN + 1e-3)
-_COMBINED = to_phred(10 ** (-np.arange(64)[:, None] / 10) + DOUBT_ERRORS)
+_LEVELS = 10 ** ((_HEADROOM - np.arange(_HEADROOM + MAX_PHRED + 10)) / 10)
+_SHIFTED = 2 ** ((_MOST_SHIFT - 0.5 - np.arange(len(DOUBT_ERRORS) + 2 * _MOST_SHIFT)) / 3)
+_COMBINED = to_phred(_LEVELS[:, None] + _SHIFTED)
 
 
-def base_phred(
-    tree: Tree, columns: Columns, presence: Presence, calls: Bytes, chosen: list[int]
-) -> Bytes:
-    """By [chosen ancestor, core column]."""
-    edges = columns.edges[columns.core.start : columns.core.stop + 1] - columns.core_columns.start
-    out = np.zeros((len(chosen), calls.shape[1]), np.uint8)
-    for row, node in enumerate(chosen):
-        state, chance = presence.state[node, columns.core], presence.chance[node, columns.core]
-        _fill(edges, state, chance, calls[node - tree.n_leaves], _FROM_CHANCE, _COMBINED, out[row])
-    return out
+def conditions(noise: float, refined: bool) -> Floats:
+    """How much each set of weights counts: always, for an aligner's noise, and after refinement."""
+    return np.array([1, noise / (noise + _HALF_NOISY), refined])
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    weights: dict[str, Floats32]  # by hazard: [sign, bin], in decibels
+
+    @classmethod
+    def load(cls, noise: float, refined: bool) -> "Calibration":
+        table = json.loads(files(__package__).joinpath("calibration.json").read_text())
+        mix = conditions(noise, refined) * _DECIBELS
+        return cls(
+            {
+                hazard: np.array([mix @ table[hazard][sign] for sign in signs], np.float32)
+                for hazard, signs in HAZARDS.items()
+            }
+        )
+
+    def base_phred(self, signs: Signs, calls: Bytes, nodes: list[int]) -> Bytes:
+        """By [node, core column], from every ancestor's calls."""
+        core, out = signs.columns.core, np.zeros((len(nodes), calls.shape[1]), np.uint8)
+        edges = signs.columns.edges[core.start : core.stop + 1] - signs.columns.core_columns.start
+        both = self.weights["factor"], self.weights["misalignment"]
+        shared = [_total(signs.shared, weights) for weights in both if nodes]
+        for row, node in enumerate(nodes):
+            own = signs.of_bases(node)
+            factor, hazard = (
+                (total + _total(own, weights[len(SHARED) :]))[core]
+                for total, weights in zip(shared, both, strict=True)
+            )
+            state, called = signs.presence.state[node, core], calls[node - signs.tree.n_leaves]
+            _fill(
+                edges, state, called, factor, both[0][-1], hazard, both[1][-1], _COMBINED, out[row]
+            )
+        return out
+
+    def event_phred(self, signs: Signs, branches: list[int]) -> Bytes:
+        """By [branch, core segment]; zero on all but the given branches."""
+        weights, core = self.weights["event"], signs.columns.core
+        out = np.zeros(signs.presence.state.shape, np.uint8)
+        shared = _total(signs.shared, weights) if branches else np.empty(0, np.float32)
+        for branch in branches:
+            at, own = signs.of_events(branch)
+            out[branch, at] = to_phred(
+                10 ** ((shared[at] + _total(own, weights[len(SHARED) :])) / 10)
+            )
+        return out[:, core]
+
+
+@kernel
+def _total(signs: Bytes, weights: Floats32) -> Floats32:
+    total = np.zeros(signs.shape[1], np.float32)
+    for sign in range(len(signs)):
+        bins, table = signs[sign], weights[sign]
+        for i in range(len(total)):
+            total[i] += table[bins[i]]
+    return total
 
 
 @kernel
 def _fill(
     edges: Ints32,
     state: Bytes,
-    chance: Ints16,
     calls: Bytes,
-    first: Bytes,
-    second: Bytes,
+    factor: Floats32,
+    factor_by_edge: Floats32,
+    hazard: Floats32,
+    hazard_by_edge: Floats32,
+    combined: Bytes,
     out: Bytes,
 ) -> None:
+    table, width = combined.reshape(-1), combined.shape[1]
     for segment in range(len(state)):
-        if state[segment] == BASE:
-            table = second[first[min(max(chance[segment], 0), CERTAIN)]]
-            source, target = calls[edges[segment] : edges[segment + 1]], out[edges[segment] :]
-            for i in range(len(source)):
-                target[i] = table[source[i] >> 2]
-
-
-def event_phred(tree: Tree, columns: Columns, presence: Presence) -> Bytes:
-    """By [branch, core segment]."""
-    return _event_phred(
-        tree.parent, presence.chance, columns.core.start, columns.core.stop, _FROM_CHANCE
-    )
-
-
-@kernel
-def _event_phred(parent: Ints32, chance: Ints16, first: int, last: int, table: Bytes) -> Bytes:
-    out = np.zeros((len(parent), last - first), np.uint8)
-    for branch in range(len(parent) - 1):
-        above, below = chance[parent[branch], first:last], chance[branch, first:last]
-        for i in range(len(above)):
-            out[branch, i] = table[np.uint64(min(abs(above[i] - below[i]), CERTAIN))]
-    return out
+        if state[segment] != BASE:
+            continue
+        start, end = edges[segment], edges[segment + 1]
+        for part in range(3 if end - start > 2 * EDGE else 1):
+            at_edge = int(part != 1)
+            level = min(
+                max(_HEADROOM + 0.5 - hazard[segment] - hazard_by_edge[at_edge], 0),
+                len(combined) - 1,
+            )
+            shift = min(
+                max(_MOST_SHIFT + 0.5 - factor[segment] - factor_by_edge[at_edge], 0),
+                2 * _MOST_SHIFT,
+            )
+            row = np.uint64(int(level) * width + int(shift))
+            low = start if part == 0 else start + EDGE if part == 1 else end - EDGE
+            high = (
+                end
+                if part == 2 or end - start <= 2 * EDGE
+                else end - EDGE
+                if part
+                else start + EDGE
+            )
+            for i in range(np.uint64(low), np.uint64(high)):
+                out[i] = table[row + np.uint64(calls[i] >> 2)]

@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 from trackgen.alignment.columns import Columns
 from trackgen.alignment.states import BASE, UNKNOWN
 from trackgen.ancestors.bases import call_bases
-from trackgen.ancestors.confidence import base_phred, event_phred
+from trackgen.ancestors.confidence import Calibration
 from trackgen.ancestors.history import POSTERIOR_SCALE
 from trackgen.ancestors.indels.history import infer_presence
 from trackgen.ancestors.indels.lattice import Costs
+from trackgen.ancestors.signs import Signs
 from trackgen.dna import GAP_LETTER, LOWER_CASE
 from trackgen.jit import Bools, Bytes, Ints, Ints32, inner_kernel, kernel
 from trackgen.phylo.models import Model, Process
@@ -30,7 +31,12 @@ class Method:
     model: Model
     cpg: float
     costs: Costs
+    noise: float  # how often the aligner put unrelated bases in one column
     indels: str
+
+    @cached_property
+    def calibration(self) -> Calibration:
+        return Calibration.load(self.noise, False)
 
     @cached_property
     def alone(self) -> Process:
@@ -58,7 +64,12 @@ def reconstruct_shard(method: Method, columns: Columns, wanted: Wanted) -> dict[
     presence = infer_presence(tree, columns, method.costs, method.indels)
     inner = presence.state[tree.n_leaves :]
     bases = call_bases(tree, method.alone, method.paired, columns, inner, wanted.posteriors)
-    phred = base_phred(tree, columns, presence, bases.calls, wanted.confidence)
+    signs = Signs(tree, columns, presence)
+    phred = method.calibration.base_phred(signs, bases.calls, wanted.confidence)
+    branches = sorted(
+        {*wanted.confidence, *(c for n in wanted.confidence for c in tree.children[n])}
+        - {tree.root}
+    )
 
     edges, pieces = columns.edges[core.start : core.stop + 1] - span.start, columns.pieces[core]
     state = np.ascontiguousarray(presence.state[:, core])
@@ -71,7 +82,7 @@ def reconstruct_shard(method: Method, columns: Columns, wanted: Wanted) -> dict[
         "edges": edges,
         "pieces": pieces,
         "state": state,
-        "event_phred": event_phred(tree, columns, presence),
+        "event_phred": method.calibration.event_phred(signs, branches),
         "text": text if len(wanted.text) == len(tree) else text[wanted.text],
         "phred": phred,
         "posteriors": np.rint(np.minimum(bases.posteriors, 1) * POSTERIOR_SCALE).astype(np.uint16),

@@ -3,7 +3,8 @@
 import numpy as np
 
 from trackgen.alignment.columns import Columns, join_columns, load_columns
-from trackgen.ancestors.indels.history import METHODS, fit_indels
+from trackgen.ancestors.indels.history import METHODS, survey_indels
+from trackgen.ancestors.indels.rates import indel_costs
 from trackgen.ancestors.method import Method
 from trackgen.dna import EVIDENCE
 from trackgen.errors import InputError
@@ -54,7 +55,8 @@ def fit_method(alignment: Alignment, settings: Settings) -> Method:
     if model is None:
         tree, model = fit_substitutions(tree, sample, settings)
     cpg = settings.cpg or _fit_cpg(tree, model, sample)
-    return Method(tree, model, cpg, fit_indels(tree, sample), settings.indels)
+    tally = survey_indels(tree, sample)
+    return Method(tree, model, cpg, indel_costs(tree, tally), tally.noise, settings.indels)
 
 
 def _fit_cpg(tree: Tree, model: Model, sample: Columns) -> float:

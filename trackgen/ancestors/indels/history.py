@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from trackgen.alignment.columns import Columns
-from trackgen.ancestors.indels.evidence import HAS_BASE, HAS_GAP, evidence_below, node_states
+from trackgen.ancestors.indels.evidence import evidence_below, node_states
 from trackgen.ancestors.indels.greedy import greedy_presence
 from trackgen.ancestors.indels.lattice import CERTAIN, Costs, presence
-from trackgen.ancestors.indels.rates import indel_costs, tally_events
+from trackgen.ancestors.indels.rates import Tally, indel_costs, tally_events
 from trackgen.jit import Bools, Bytes, Floats, Ints, Ints16, Ints32, kernel
 from trackgen.phylo.tree import Tree
 
@@ -20,6 +20,7 @@ class Presence:
     state: Bytes  # [node, segment]
     chance: Ints16  # [node, segment]: that the node had a base, out of CERTAIN
     several_origins: Floats  # by segment: the chance that its bases are not all related
+    below: Bytes  # [node, segment]: from `evidence_below`
 
 
 def infer_presence(tree: Tree, columns: Columns, costs: Costs, method: str) -> Presence:
@@ -31,17 +32,15 @@ def infer_presence(tree: Tree, columns: Columns, costs: Costs, method: str) -> P
     if method == "greedy":
         greedy = greedy_presence(tree, columns.state, sizes, masked, columns.fresh, lettered)
         present = np.where(lettered, greedy, present)
-    return Presence(node_states(columns.state, below, lettered, present), chance, several)
+    return Presence(node_states(columns.state, below, lettered, present), chance, several, below)
 
 
-def fit_indels(tree: Tree, columns: Columns, rounds: int = 1) -> Costs:
+def survey_indels(tree: Tree, columns: Columns) -> Tally:
+    """The events of a sample under the starting costs, from which the costs are then set."""
     sizes, masked = _segment_sizes(columns.edges, columns.masked)
     below, _ = evidence_below(columns.state, tree.parent)
-    known, costs = below & (HAS_BASE | HAS_GAP) != 0, indel_costs(tree)
-    for _ in range(rounds):
-        present = presence(tree, below, sizes, masked, columns.fresh, costs)[0] > CERTAIN // 2
-        costs = indel_costs(tree, tally_events(tree, present, known, sizes, masked, columns.fresh))
-    return costs
+    chance, several = presence(tree, below, sizes, masked, columns.fresh, indel_costs(tree))
+    return tally_events(tree, chance > CERTAIN // 2, several, below, sizes, masked, columns.fresh)
 
 
 @kernel

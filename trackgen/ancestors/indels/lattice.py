@@ -30,7 +30,9 @@ from trackgen.jit import Bools, Bytes, Floats, Ints, Ints16, Ints32, inner_kerne
 from trackgen.phylo.tree import Tree
 
 CERTAIN = 1 << 14  # a probability of one
-REPEAT = 3  # among kinds of event, for its length: an insertion that is mostly masked
+# Lengths go by kind of event, and by these: an insertion that is mostly masked, and a stretch of
+# columns with several origins, plain or masked.
+REPEAT, STRAY, STRAY_REPEAT = 3, 4, 5
 REPEAT_SHARE = 0.8
 BEAM = 8
 WIDTH = 14.0  # states less likely than the best by this many nats are dropped
@@ -41,9 +43,8 @@ _MAX_MOVES = BEAM * MAX_SCENARIOS
 class Costs(NamedTuple):
     """Negative logarithms of probabilities."""
 
-    opening: Floats  # [branch, kind of event]
-    lengths: Floats  # [kind of event or REPEAT, length]; longer events cost as the last
-    homoplasy: float  # for each origin of a column after the first
+    opening: Floats  # [branch, kind of event]; the branch past the last is the aligner
+    lengths: Floats  # [kind, length]; longer events cost as the last
 
 
 class _Moves(NamedTuple):
@@ -62,7 +63,7 @@ class _Lattice(NamedTuple):
 
     moves: Ints32  # [move, (segment, from, to, where its scenario is in `codes`)]
     shares: Floats  # the probability of a move, given the state that it leads to
-    codes: Ints32  # of each scenario: the number of events, of origins, and the events
+    codes: Ints32  # of each scenario: the number of events, and the events
     belief: Floats  # scratch
 
 
@@ -73,7 +74,7 @@ def presence(
     order = np.lexsort((-tree.spans[:, 1], tree.spans[:, 0]))
     ends = np.searchsorted(tree.spans[order, 0], tree.spans[order, 1])
     topology = Topology(np.argsort(order)[tree.parent[order]], ends)
-    opening = costs.opening[order].ravel()
+    opening = costs.opening[np.append(order, len(tree))].ravel()
     opening[:4] = 0
     evidence, costs = below[order].T.copy(), costs._replace(opening=opening)
     room = 1 << 16
@@ -101,7 +102,7 @@ def _walk(
     """Set how the probability of a base changes down each branch. False if `room` is too small."""
     nodes = len(order)
     offered = new_scenarios(nodes)
-    events, counts = np.empty((2, BEAM, nodes, 3), np.int64), np.zeros((2, BEAM), np.int64)
+    events, counts = np.empty((2, BEAM, nodes + 1, 3), np.int64), np.zeros((2, BEAM), np.int64)
     reals, whole = np.ones((4, _MAX_MOVES)), np.zeros((4, _MAX_MOVES), np.int64)
     beams = Beam(events[0], counts[0], reals[0]), Beam(events[1], counts[1], reals[1])
     moves = _Moves(reals[2], whole[0], whole[1], reals[3], whole[2], whole[3])
@@ -161,13 +162,12 @@ def _forward(
                     following.forward[rank] = moves.total[target]
                     _advance(beam, state, offered, scenario, size, lower, following, rank)
                 if stored == n_codes:
-                    n_codes += 2 + offered.counts[scenario]
+                    n_codes += 1 + offered.counts[scenario]
                     if n_codes > len(lattice.codes):
                         return False
                     lattice.codes[stored] = offered.counts[scenario]
-                    lattice.codes[stored + 1] = offered.origins[scenario]
                     for i in range(offered.counts[scenario]):
-                        lattice.codes[stored + 2 + i] = offered.codes[scenario, i]
+                        lattice.codes[stored + 1 + i] = offered.codes[scenario, i]
                 entry = lattice.moves[n_moves]
                 entry[0], entry[1], entry[2], entry[3] = segment, state, rank, stored
                 lattice.shares[n_moves] = moves.weight[move] / moves.total[target]
@@ -178,7 +178,9 @@ def _forward(
 
 @inner_kernel
 def _length_cost(costs: Costs, code: int, length: int, masked: int) -> float:
-    kind = REPEAT if code & 3 == INSERTION and masked >= REPEAT_SHARE * length else code & 3
+    kind, repeat = code & 3, masked >= REPEAT_SHARE * length
+    if kind == INSERTION:
+        kind = STRAY + repeat if code >= len(costs.opening) - 4 else REPEAT if repeat else kind
     cost: float = costs.lengths[kind, min(length, costs.lengths.shape[1] - 1)] if code >> 2 else 0.0
     return cost
 
@@ -197,12 +199,12 @@ def _weigh(
     """Price every move as if the events that it touches ended with this segment."""
     least = np.inf
     for scenario in range(count):
-        alone = costs.homoplasy * (offered.origins[scenario] - 1)
+        alone = 0.0
         for i in range(offered.counts[scenario]):
             code = offered.codes[scenario, i]
             alone += costs.opening[code] + _length_cost(costs, code, size, masked)
         for state in range(states):
-            cost, key, origins = alone, offered.keys[scenario], 0
+            cost, key = alone, offered.keys[scenario]
             for i in range(beam.counts[state]):
                 code, kind = (
                     beam.events[state, i, 0],
@@ -213,10 +215,8 @@ def _weigh(
                     cost += _length_cost(costs, code, length + size, lower + masked)
                     cost -= _length_cost(costs, code, length, lower)
                     cost -= costs.opening[code] + _length_cost(costs, code, size, masked)
-                    origins += kind == INSERTION
                 elif kind == UNSEEN:
                     key += event_key(code)
-            cost -= costs.homoplasy * max(origins - 1, 0)
             moves.weight[scenario * states + state], moves.key[scenario * states + state] = (
                 cost,
                 key,
@@ -304,10 +304,12 @@ def _backward(
         if not move or lattice.moves[move - 1, 3] != stored:
             step = int(chance * CERTAIN + 0.5)
             for i in range(lattice.codes[stored] if step else 0):
-                code = lattice.codes[stored + 2 + i]
+                code = lattice.codes[stored + 1 + i]
                 sign = (code & 3 == INSERTION) - (code & 3 == DELETION)
-                change[order[code >> 2], segment] += sign * step
-            several[segment] += chance * (lattice.codes[stored + 1] > 1)
+                if code >> 2 < len(order):
+                    change[order[code >> 2], segment] += sign * step
+                else:
+                    several[segment] += chance
             chance = 0.0
         if move and lattice.moves[move - 1, 0] != segment:
             for state in range(BEAM):

@@ -4,14 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trackgen.ancestors.indels.lattice import REPEAT, REPEAT_SHARE, Costs
+from trackgen.ancestors.indels.evidence import HAS_BASE, HAS_GAP, TWO_BASES
+from trackgen.ancestors.indels.lattice import REPEAT, REPEAT_SHARE, STRAY, STRAY_REPEAT, Costs
 from trackgen.ancestors.indels.scenarios import DELETION, INSERTION, UNALIGNED_CLADE
-from trackgen.jit import Bools, Floats, Ints, Ints32, kernel
+from trackgen.jit import Bools, Bytes, Floats, Ints, Ints32, kernel
 from trackgen.phylo.tree import Tree
 
 LONGEST = 8192  # all longer events cost the same
 PER_SUBSTITUTION = np.array([0.056, 0.028])  # deletions and insertions, from Blanchette et al.
-UNALIGNED_COST = 3.0
+UNALIGNED_COST = 2.0  # of a clade that has sequence, but none that the aligner could place
+
+# Aligners put unrelated bases in one column; simulated truth does not. The first pass finds only
+# the plain cases, and their number sets the cost. With TBA they are about this share of events.
+_PLAIN_STRAY_COST, _USUAL_STRAYS, _USUAL_STRAY_COST, _STRAY_EXPONENT = 8.0, 0.02, -0.5, 1.4
 
 _LENGTHS = np.arange(1, LONGEST + 1)
 _BINS = np.floor(2 * np.log2(_LENGTHS)).astype(np.int64)  # half octaves
@@ -28,8 +33,12 @@ class Tally:
     lengths: Floats  # [kind or REPEAT, length - 1]
     exposure: Floats  # by branch: bases of its parent whose fate is known
     masked_share: float
-    several_origins: float  # events that put unrelated bases in one column
-    expected_several: float
+    strays: float  # stretches where unrelated bases plainly share columns
+
+    @property
+    def noise(self) -> float:
+        """Strays for each event: how far the alignment can be trusted."""
+        return float((self.strays + 0.2) / (self.events.sum() + 200))
 
 
 def _prior_lengths() -> Floats:
@@ -38,7 +47,7 @@ def _prior_lengths() -> Floats:
         return chances
 
     transposon = np.exp(-0.5 * (np.log(_LENGTHS / 300) / 1.0) ** 2) / _LENGTHS
-    chances = np.zeros((4, LONGEST))
+    chances = np.zeros((6, LONGEST))
     chances[DELETION] = power_law(1.7)
     chances[INSERTION] = 0.7 * power_law(1.9)
     chances[REPEAT] = 0.25 * power_law(1.9) + 0.05 * transposon / transposon.sum()
@@ -48,7 +57,7 @@ def _prior_lengths() -> Floats:
 def indel_costs(tree: Tree, tally: Tally | None = None) -> Costs:
     """With no tally, the starting values. With one, a compromise that the data soon decide."""
     rates = np.outer(np.maximum(tree.lengths, _LEAST_BRANCH), PER_SUBSTITUTION)
-    chances, masked, homoplasy = _prior_lengths(), 0.3, 0.0
+    chances, masked, stray = _prior_lengths(), 0.3, _PLAIN_STRAY_COST
     if tally:
         expected = rates * tally.exposure[:, None]
         rates *= (tally.events.sum(axis=0) + _TOTAL_WEIGHT) / (expected.sum(axis=0) + _TOTAL_WEIGHT)
@@ -62,19 +71,32 @@ def indel_costs(tree: Tree, tally: Tally | None = None) -> Costs:
                 seen = np.bincount(_BINS, tally.lengths[kind])[_BINS]
                 chances[kind] *= (seen / prior + _LENGTH_WEIGHT) / total
         masked = float(np.clip(tally.masked_share, 0.05, 0.95))
+        stray = _USUAL_STRAY_COST - 2 * np.log(min(tally.noise / _USUAL_STRAYS, 1.5))
     # Old sequence is masked by chance too, so only the excess speaks for an insertion.
     chances[INSERTION] /= 1 - masked
     chances[REPEAT] /= masked
     chances[UNALIGNED_CLADE] = 1
+    chances[[STRAY, STRAY_REPEAT]] = _LENGTHS**-_STRAY_EXPONENT
     opening = np.zeros((len(tree), 4))
     opening[:, [DELETION, INSERTION]], opening[:, UNALIGNED_CLADE] = -np.log(rates), UNALIGNED_COST
-    return Costs(opening, np.pad(-np.log(chances), ((0, 0), (1, 0))), homoplasy)
+    return Costs(
+        np.vstack([opening, np.full(4, stray)]), np.pad(-np.log(chances), ((0, 0), (1, 0)))
+    )
 
 
 def tally_events(
-    tree: Tree, present: Bools, known: Bools, sizes: Ints, masked: Ints, fresh: Bools
+    tree: Tree,
+    present: Bools,
+    several: Floats,
+    below: Bytes,
+    sizes: Ints,
+    masked: Ints,
+    fresh: Bools,
 ) -> Tally:
-    """`present` and `known` are by [node, segment]; `known` says that a leaf below has data."""
+    """`present` and `below` are by [node, segment]; `several` is the chance of several origins."""
+    known = below & (HAS_BASE | HAS_GAP) != 0
+    shared = (below & TWO_BASES).any(axis=0)
+    strays = np.maximum(np.diff(several[shared]), 0).sum()
     events, lengths, exposure = (
         np.zeros((len(tree), 2)),
         np.zeros((4, LONGEST)),
@@ -82,7 +104,7 @@ def tally_events(
     )
     _tally(tree.parent, present, known, sizes, masked, fresh, events, lengths, exposure)
     old = present[tree.root]
-    return Tally(events, lengths, exposure, masked[old].sum() / max(sizes[old].sum(), 1), 0, 0)
+    return Tally(events, lengths, exposure, masked[old].sum() / max(sizes[old].sum(), 1), strays)
 
 
 @kernel

@@ -2,7 +2,8 @@
 
 A scenario says which nodes had a base, and so what happened on each branch. Nodes are numbered
 in preorder. An event's code is 4 * its branch + its kind; a base at the root counts as an
-insertion on the root's own branch, which is free.
+insertion on the root's own branch, which is free. A column with several origins is the aligner's
+mistake, which counts as an insertion on one more branch, past the last.
 """
 
 from typing import NamedTuple
@@ -42,7 +43,6 @@ class Scenarios(NamedTuple):
     codes: Ints32  # [scenario, event]
     counts: Ints
     keys: Ints  # the sum of `event_key` over the codes
-    origins: Ints
     # Scratch by node. An entry holds only while it equals the stamp of the segment.
     open_in: Ints  # [(any state, best state), code]
     deletion_under: Ints  # [(any state, best state), node]
@@ -53,14 +53,13 @@ class Scenarios(NamedTuple):
 
 @kernel
 def new_scenarios(nodes: int) -> Scenarios:
-    each = np.zeros((3, MAX_SCENARIOS), np.int64)
+    each = np.zeros((2, MAX_SCENARIOS), np.int64)
     return Scenarios(
-        np.empty((MAX_SCENARIOS, nodes), np.uint8),
-        np.empty((MAX_SCENARIOS, nodes), np.int32),
+        np.empty((MAX_SCENARIOS, nodes + 1), np.uint8),
+        np.empty((MAX_SCENARIOS, nodes + 1), np.int32),
         each[0],
         each[1],
-        each[2],
-        np.zeros((2, 4 * nodes), np.int64),
+        np.zeros((2, 4 * nodes + 4), np.int64),
         np.zeros((2, nodes), np.int64),
         np.zeros((1, nodes), np.int64)[0],
         np.zeros((1, nodes), np.int64)[0],
@@ -156,7 +155,7 @@ def _describe(
 ) -> bool:
     """Write one scenario. Returns whether another `depth` could give a different one."""
     kinds, node, count, key, origins, open_question = out.kinds[index], 0, 0, 0, 0, False
-    while node < len(kinds):
+    while node < len(below):
         bits, inherits = below[node], False
         if node:
             inherits = kinds[tree.parent[node]] == KEPT or kinds[tree.parent[node]] == INSERTION
@@ -191,7 +190,13 @@ def _describe(
             for inner in range(node + 1, tree.end[node]):
                 kinds[np.uint64(inner)] = rest
         node = tree.end[node] if rest >= 0 else node + 1
-    out.counts[index], out.keys[index], out.origins[index] = count, key, origins
+    kinds[node] = (
+        INSERTION if origins > 1 else KEPT if below[0] & TWO_BASES or count > 1 else UNSEEN
+    )
+    if origins > 1:
+        out.codes[index, count] = 4 * node + INSERTION
+        count, key = count + 1, key + event_key(4 * node + INSERTION)
+    out.counts[index], out.keys[index] = count, key
     return open_question
 
 
