@@ -80,6 +80,13 @@ def test_unmatched_bases_are_gained_lost_or_unaligned(toy, hub, target, query):
     assert in_columns.tolist() == sorted(toy.at[target, alone & ~absent])
 
 
-def test_a_jump_in_a_leaf_is_unaligned(hub):
-    rows = hub.rows(TREE.number["young"], "b.unaligned.bb")
-    assert sum((row["name"], row["length"]) == ("b", "9") for row in rows) > 20
+def test_a_jump_in_a_leaf_is_unaligned(toy, hub):
+    young, b = TREE.number["young"], TREE.number["b"]
+    columns = np.flatnonzero(toy.has[b])
+    jumps = (np.abs(np.diff(toy.at[b, columns])) == 10) & (np.diff(toy.piece[columns]) == 0)
+    rows = hub.rows(young, "b.unaligned.bb")
+    points = {row["start"] for row in rows if (row["name"], row["length"]) == ("b", "9")}
+    assert jumps.sum() > 20
+    for before, after in zip(columns[:-1][jumps], columns[1:][jumps], strict=True):
+        low, high = sorted(toy.left[young, [before, after]])
+        assert points & set(range(low, high + 1))

@@ -7,7 +7,7 @@ import pytest
 
 from tests.tracks.toy import CHOSEN, TREE
 from trackgen.errors import InputError
-from trackgen.tracks import DEFAULT, choose_kinds
+from trackgen.tracks import DEFAULT, choose_kinds, pair
 
 
 def test_choosing_kinds():
@@ -33,7 +33,8 @@ def test_files_are_listed_and_stanzas_are_distinct(hub):
 
 
 @pytest.mark.parametrize("width", [97, 10**6])
-def test_content_is_the_same_at_any_shard_size(hub, publish_toy, width):
+def test_content_is_the_same_at_any_shard_size(hub, publish_toy, width, monkeypatch):
+    monkeypatch.setattr(pair, "_BATCH", 20)
     other = publish_toy(width)
     assert other.files == hub.files
     for file in hub.files:

@@ -8,18 +8,17 @@ from functools import partial
 
 import numpy as np
 
-from trackgen.alignment.assembly import Assembly
 from trackgen.alignment.neighbours import MAX_JUMP
 from trackgen.ancestors import runs
 from trackgen.ancestors.reconstruction import Reconstruction
 from trackgen.formats.bbi import BedRows, BigBedEncoder
-from trackgen.formats.chain import Chains, Side, format_chains
+from trackgen.formats.chain import Blocks, ChainEncoder, Linked
 from trackgen.formats.table import STRANDS, Strings
-from trackgen.jit import Ints, Records
+from trackgen.jit import Records
 from trackgen.tracks import gaps
 from trackgen.tracks.base import DataFile, Job, Stanza
 from trackgen.tracks.outputs import Output, Parts, autosql, bbi_contigs, bbi_output, job
-from trackgen.tracks.pair import Pair
+from trackgen.tracks.pair import Pair, runs_of
 
 _BASES_PER_ID = 8  # a window's first chain number leaves room for those of earlier windows
 
@@ -58,64 +57,54 @@ def _pairs(reconstruction: Reconstruction) -> Iterator[Pair]:
 
 
 def _encode(pair: Pair, start: int, end: int) -> Parts:
-    found = pair.reconstruction.runs(pair.upper, pair.lower, pair.target, start, end)
-    yield from gaps.encode(pair, found)
-    matches = np.flatnonzero(found["kind"] == runs.MATCH)
-    if not len(matches):
-        return
-    chains, contig = _link(pair, found, matches, 1 + start // _BASES_PER_ID)
-    del found
-    yield "lift", format_chains(chains)
-
-    target, query, blocks = chains.target, chains.query, np.diff(chains.edges)
-    fields = (chains.id, 1000, STRANDS[chains.reverse], target.sizes, query.names, query.sizes)
-    tables = {
-        "chains": BedRows(
-            contig, *chains.span(target), [*fields, *chains.span(query), chains.score]
-        ),
-        "links": BedRows(
-            contig.repeat(blocks),
-            target.start,
-            target.start + chains.size,
-            [chains.id.repeat(blocks), query.start],
-        ),
-    }
-    for key, rows in tables.items():
-        encoder = BigBedEncoder(bbi_contigs(pair.reconstruction.assembly(pair.target)))
-        yield key, encoder.add(rows)
-        yield key, encoder.finish()
+    chains, unmatched = _Encoder(pair, 1 + start // _BASES_PER_ID), gaps.Encoder(pair)
+    for found in pair.batches(start, end):
+        yield from chains.add(found)
+        yield from unmatched.add(found)
+    yield from chains.finish()
+    yield from unmatched.finish()
 
 
-def _link(pair: Pair, found: Records, matches: Ints, first_id: int) -> tuple[Chains, Ints]:
-    """Neighbouring matches join while they advance on the same two contigs. Returns the chains,
-    scored by their aligned bases, and the target contig of each."""
-    target, query = map(pair.reconstruction.assembly, (pair.target, pair.query))
-    here, there = pair.sides
-    start, reverse = found[f"{here}_start"][matches], found["reverse"][matches]
-    size = found[f"{here}_end"][matches] - start
-    contig, start = target.local(start)
-    query_contig, query_start = query.local(found[f"{there}_start"][matches])
-    query_start = np.where(reverse, query.sizes[query_contig] - query_start - size, query_start)
+class _Encoder:
+    def __init__(self, pair: Pair, first_id: int) -> None:
+        self._sides = pair.sides
+        self._target, self._query = map(pair.reconstruction.assembly, (pair.target, pair.query))
+        target, query = ((each.contigs, each.sizes) for each in (self._target, self._query))
+        self._text = ChainEncoder(target, query, MAX_JUMP, first_id)
+        self._chains, self._links = (BigBedEncoder(bbi_contigs(self._target)) for _ in range(2))
 
-    gap = np.diff(query_start) - size[:-1]
-    ends = (gap < 0) | (gap > MAX_JUMP)
-    for column in (contig, query_contig, reverse):
-        ends |= column[1:] != column[:-1]
-    edges = np.flatnonzero(np.concatenate([[True], ends, [True]]))
-    heads = edges[:-1]
-    return Chains(
-        edges,
-        size,
-        _side(target, contig[heads], start),
-        _side(query, query_contig[heads], query_start),
-        reverse[heads],
-        np.add.reduceat(size, heads),
-        first_id + np.arange(len(heads)),
-    ), contig[heads]
+    def add(self, found: Records) -> Parts:
+        (here, there), matches = self._sides, runs_of(found, runs.MATCH)
+        reverse, size = matches["reverse"], matches[f"{here}_end"] - matches[f"{here}_start"]
+        contig, start = self._target.local(matches[f"{here}_start"])
+        query_contig, low = self._query.local(matches[f"{there}_start"])
+        low = np.where(reverse, self._query.sizes[query_contig] - low - size, low)
+        linked = self._text.add(Blocks(contig, start, query_contig, low, reverse, size))
+        yield "links", self._links.add(BedRows(contig, start, start + size, [linked.ids, low]))
+        yield from self._completed(linked)
 
+    def finish(self) -> Parts:
+        yield from self._completed(self._text.finish())
+        yield "links", self._links.finish()
+        yield "chains", self._chains.finish()
 
-def _side(assembly: Assembly, contig: Ints, start: Ints) -> Side:
-    return Side(Strings.lookup(assembly.contigs.__getitem__, contig), assembly.sizes[contig], start)
+    def _completed(self, linked: Linked) -> Parts:
+        if not linked.text:
+            return
+        chains = linked.chains
+        fields = (
+            chains.id,
+            1000,
+            STRANDS[chains.reverse],
+            self._target.sizes[chains.contig],
+            Strings.lookup(self._query.contigs.__getitem__, chains.query_contig),
+            self._query.sizes[chains.query_contig],
+            chains.query_start,
+            chains.query_end,
+            chains.score,
+        )
+        yield "lift", linked.text
+        yield "chains", self._chains.add(BedRows(chains.contig, chains.start, chains.end, fields))
 
 
 def _stanza(pair: Pair, links: str) -> Stanza:

@@ -1,9 +1,16 @@
 """Two genomes that are compared by chains, and seen from the first."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
+
+from trackgen.ancestors import runs
 from trackgen.ancestors.reconstruction import Reconstruction
+from trackgen.jit import Records
 from trackgen.tracks import style
+
+_BATCH = 1 << 16  # runs
 
 
 @dataclass(frozen=True)
@@ -39,3 +46,20 @@ class Pair:
     @property
     def order(self) -> float:
         return style.tree_order(self.reconstruction, self.query)
+
+    def batches(self, start: int, end: int) -> Iterator[Records]:
+        """Whole runs of every kind along a window of the target, in bounded memory."""
+        parts, count, reference = [], 0, self.reconstruction.reference
+        for history in self.reconstruction.histories(self.target, start, end):
+            part = runs.compare(history, self.upper, self.lower, reference, runs.EVERY_KIND)
+            parts.append(part[::-1] if history.is_reversed(self.target) else part)
+            count += len(part)
+            if count > _BATCH:
+                joined = runs.join(parts, runs.EVERY_KIND)
+                parts, count = [joined[-1:]], 0  # the last may go on in the next shard
+                yield joined[:-1]
+        yield runs.join(parts, runs.EVERY_KIND)
+
+
+def runs_of(found: Records, kinds: int) -> Records:
+    return found.take(np.flatnonzero(found["kind"] & kinds))

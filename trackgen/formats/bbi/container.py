@@ -13,7 +13,7 @@ from typing import IO
 
 import numpy as np
 
-from trackgen.formats.bbi.sections import Contigs, Part, Sections, Totals
+from trackgen.formats.bbi.sections import Contigs, Part, Sections, Totals, records
 from trackgen.formats.bbi.trees import write_locus_tree, write_name_tree
 from trackgen.formats.bbi.zoom import BED_BIN, WIG_BIN, bin_widths
 from trackgen.formats.table import edges_of
@@ -76,10 +76,9 @@ class _Names:
 
     def add(self, part: Part, offset: int) -> None:
         assert part.data and part.names is not None
-        names, sizes = part.names, part.data.sizes
-        batch = np.empty(len(names), self._dtype(names.itemsize))
-        batch["key"], batch["size"] = names, sizes[part.named_sections]
-        batch["offset"] = (offset + edges_of(sizes))[part.named_sections]
+        names, sizes, section = part.names, part.data.sizes, part.named_sections
+        offsets = offset + edges_of(sizes)
+        batch = records(self._dtype(names.itemsize), names, offsets[section], sizes[section])
         self._spool.write(batch.view(np.uint8).data)
         self._batches.append((len(names), names.itemsize))
         self._sorted &= bool(self._last <= names[0] and (names[:-1] <= names[1:]).all())

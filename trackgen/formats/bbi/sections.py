@@ -9,11 +9,12 @@ from isal import isal_zlib
 from numpy.typing import NDArray
 
 from trackgen.formats.table import Strings, format_rows
-from trackgen.jit import Bytes, Ints, kernel
+from trackgen.jit import Bytes, Ints, Records, kernel
 
 # Each contig needs sections of its own. Under this many bytes, one gains little by deflate and
 # is not worth a Python call.
 _TINY = 256
+_FEW = 32  # up to this many sections, calls are quicker than array operations
 
 
 class Contigs:
@@ -24,9 +25,16 @@ class Contigs:
         keys = np.array([name.encode() for name in names])
         order = np.argsort(keys, kind="stable")
         dtype = np.dtype([("key", keys.dtype), ("id", "<u4"), ("size", "<u4")])
-        self.by_name = np.rec.fromarrays([keys[order], range(len(keys)), sizes[order]], dtype=dtype)
+        self.by_name = records(dtype, keys[order], np.arange(len(keys)), sizes[order])
         self.ids: Ints = np.argsort(order)
         self.longest = int(sizes.max())
+
+
+def records(dtype: np.dtype[np.void], *columns: NDArray[Any]) -> Records:
+    table = np.empty(len(columns[0]), dtype)
+    for name, column in zip(dtype.names or (), columns, strict=True):
+        table[name] = column
+    return table
 
 
 def locus(contig: NDArray[Any], position: NDArray[Any]) -> Ints:
@@ -47,7 +55,7 @@ class Sections:
     @classmethod
     def compress(cls, raw: Strings, start: Ints, end: Ints, count: int) -> "Sections":
         widths = raw.end - raw.start
-        is_tiny = widths < _TINY
+        is_tiny = (widths < _TINY) & (len(raw) > _FEW)
         view, large = raw.data.data, raw[np.flatnonzero(~is_tiny)]
         ranges = zip(large.start.tolist(), large.end.tolist(), strict=True)
         packed = Strings.joined([isal_zlib.compress(view[a:b], 1) for a, b in ranges])

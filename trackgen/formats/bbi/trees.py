@@ -11,6 +11,7 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from trackgen.formats.bbi.sections import records
 from trackgen.jit import Ints, Records
 
 _FAN = 256
@@ -69,7 +70,7 @@ def write_name_tree(
         done += len(batch)
     keys = np.concatenate(firsts)
     for below, level in pairwise(levels):
-        level.write(out, np.rec.fromarrays([keys, below.node_offsets], dtype=branch))
+        level.write(out, records(branch, keys, below.node_offsets))
         keys = keys[::_FAN]
     out.seek(levels[0].end)
 
@@ -79,13 +80,11 @@ def write_locus_tree(out: IO[bytes], start: Ints, end: Ints, offsets: Ints, size
     bounds = _split(start[0], end.max())
     out.write(struct.pack("<2IQ4IQI4x", 0x2468ACE0, _FAN, len(start), *bounds, out.tell(), 1))
     levels = _levels(out.tell(), len(start), _R_LEAF.itemsize, _R_BRANCH.itemsize)
-    leaves = [*_split(start, end), offsets, sizes]
-    levels[0].write(out, np.rec.fromarrays(leaves, dtype=_R_LEAF))
+    levels[0].write(out, records(_R_LEAF, *_split(start, end), offsets, sizes))
     for below, level in pairwise(levels):
         # A long item may end after those that follow it.
         start, end = start[::_FAN], np.maximum.reduceat(end, np.arange(0, len(end), _FAN))
-        branches = [*_split(start, end), below.node_offsets]
-        level.write(out, np.rec.fromarrays(branches, dtype=_R_BRANCH))
+        level.write(out, records(_R_BRANCH, *_split(start, end), below.node_offsets))
     out.seek(levels[0].end)
 
 
