@@ -8,7 +8,7 @@ import pytest
 import trackgen
 from tests.support import EXAMPLE_MAF, EXAMPLE_TREE, read
 from trackgen.dna import EVIDENCE
-from trackgen.phylo.fit import PAPER_CPG, fit_cpg, fit_model
+from trackgen.phylo.fit import fit_cpg, fit_model
 from trackgen.phylo.models import Model
 from trackgen.phylo.pruning import log_likelihoods
 from trackgen.pipeline.fitting import sample_columns
@@ -48,14 +48,12 @@ def test_recovers_the_model_that_made_the_data(true):
     assert model.alpha == pytest.approx(true.alpha, rel=0.08)
 
 
-@pytest.mark.parametrize(
-    ("true", "count", "found"), [(1, 40_000, 1), (5, 40_000, 5), (1, 30, PAPER_CPG)]
-)
-def test_recovers_the_cpg_factor_unless_data_are_few(true, count, found):
+@pytest.mark.parametrize("true", [1, 5, 12])
+def test_recovers_the_cpg_factor(true):
     model = Model.hky(FREQUENCIES, 4)
-    states, counts = evolve(model.pair_process(TREE.lengths, true), count)
+    states, counts = evolve(model.pair_process(TREE.lengths, true), 40_000)
     pairs = (1 << np.stack([states // 4, states % 4])).astype(np.uint8)
-    assert fit_cpg(TREE, model, pairs, counts.astype(float)) == pytest.approx(found, rel=0.15)
+    assert fit_cpg(TREE, model, pairs, counts.astype(float)) == pytest.approx(true, rel=0.15)
 
 
 def test_identical_sequences_give_a_usable_model():

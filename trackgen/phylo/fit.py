@@ -94,7 +94,7 @@ def _fit_alpha(tree: Tree, sites: Bytes, weights: Floats, lengths: Floats, model
 
 
 def fit_cpg(tree: Tree, model: Model, pairs: Bytes, weights: Floats) -> float:
-    """How much faster CpG transitions are, from pairs of neighbours. Few data leave the paper's."""
+    """How much faster CpG transitions are, from pairs of neighbours."""
     logs = np.log([1, 2, 4, 7, 10, 15, 25])
     scores = np.array(
         [
@@ -102,8 +102,6 @@ def fit_cpg(tree: Tree, model: Model, pairs: Bytes, weights: Floats) -> float:
             for cpg in np.exp(logs)
         ]
     )
-    if scores.max() - scores[4] < 20:
-        return PAPER_CPG
     near = np.argsort(-scores)[:3]
     curve = np.polyfit(logs[near], scores[near], 2)
     peak = -curve[1] / (2 * curve[0]) if curve[0] < 0 else logs[near[0]]

@@ -9,9 +9,9 @@ from trackgen.phylo.models import Model
 from trackgen.phylo.tree import Tree
 from trackgen.pipeline.executors import thread_count
 from trackgen.pipeline.fitting import check_settings, fit_substitutions, sample_columns
+from trackgen.pipeline.model_file import format_model
 from trackgen.pipeline.options import Inputs, PathName, Progress, Report, Settings, no_progress
 from trackgen.pipeline.read import read_alignment
-from trackgen.pipeline.species import format_model
 
 
 @dataclass(frozen=True)

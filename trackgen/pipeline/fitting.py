@@ -3,12 +3,13 @@
 import numpy as np
 
 from trackgen.alignment.columns import Columns, join_columns, load_columns
+from trackgen.alignment.states import BASE, GAP
 from trackgen.ancestors.indels.history import METHODS, survey_indels
 from trackgen.ancestors.indels.rates import indel_costs
 from trackgen.ancestors.method import Method
 from trackgen.dna import EVIDENCE
 from trackgen.errors import InputError
-from trackgen.phylo.fit import FITTED_MODELS, fit_cpg, fit_model
+from trackgen.phylo.fit import FITTED_MODELS, PAPER_CPG, fit_cpg, fit_model
 from trackgen.phylo.models import Model
 from trackgen.phylo.patterns import distinct_columns, distinct_pairs
 from trackgen.phylo.tree import Tree
@@ -16,6 +17,7 @@ from trackgen.pipeline.options import Settings
 from trackgen.pipeline.read import Alignment
 
 WINDOWS = 64
+LEAST_FOR_CPG = 10_000  # columns; fewer may be one CpG island
 MAX_CATEGORIES, MAX_CPG = 16, 100
 
 
@@ -60,12 +62,13 @@ def fit_method(alignment: Alignment, settings: Settings) -> Method:
 
 
 def _fit_cpg(tree: Tree, model: Model, sample: Columns) -> float:
-    shared = np.repeat((sample.state & 1).sum(axis=0) > 1, np.diff(sample.edges))
-    shared[sample.edges[1:] - 1] = False
-    left = np.flatnonzero(shared)
-    left = left[:: len(left) // max((1 << 19) // len(tree), 1 << 11) + 1]
-    patterns, sites = distinct_columns(
-        sample.text.take(np.append(left, left + 1), axis=1), EVIDENCE
-    )
+    """From successive columns that most species have, which were neighbours in most ancestors."""
+    bases, gaps = ((sample.state == state).sum(axis=0, dtype=np.int16) for state in (BASE, GAP))
+    shared = np.flatnonzero(np.repeat((bases > 1) & (bases > gaps), np.diff(sample.edges)))
+    if len(shared) < LEAST_FOR_CPG:
+        return PAPER_CPG
+    step = len(shared) // max((1 << 18) // len(tree), 1 << 11) + 1
+    left, right = shared[:-1:step], shared[1::step]
+    patterns, sites = distinct_columns(sample.text.take(np.append(left, right), axis=1), EVIDENCE)
     pairs, pair_sites = distinct_pairs(sites, patterns[: len(left)], patterns[len(left) :])
     return fit_cpg(tree, model, pair_sites, np.bincount(pairs).astype(np.float64))
