@@ -1,6 +1,7 @@
 "use strict";
 const holder = document.getElementById("igv");
 const menu = document.getElementById("assembly");
+const more = document.getElementById("more");
 const notice = document.getElementById("status");
 const served = location.protocol.startsWith("http");
 const local = /^(localhost|127\.[\d.]+|0\.0\.0\.0|\[::1?\])$/.test(location.hostname);
@@ -30,14 +31,36 @@ function loadIgv() {
   });
 }
 
-// igv.js would paste these fields into the page as HTML.
+// igv.js pastes labels and fields into the page as HTML.
+const escaped = (text) => new Option(text).innerHTML;
+
 function details(track, fields) {
-  const box = document.createElement("div");
-  for (const { name, value } of fields ?? []) {
-    const line = box.appendChild(document.createElement(name ? "div" : "hr"));
-    if (name) line.textContent = `${name}: ${value}`;
-  }
-  return box.innerHTML || false;
+  const line = ({ name, value }) => name ? `<div><b>${escaped(name)}</b> ${escaped(value)}</div>` : "<hr>";
+  return fields?.map(line).join("") || false;
+}
+
+// hub.txt has labels cut to UCSC's limit, and igv.js loads only its open tracks. The index has all.
+let index;
+async function offerTracks(browser, folder) {
+  index ??= await (await fetch("index.json")).json();
+  const files = index.files
+    .filter((file) => file.assembly === folder && /^big(Bed|Wig)/.test(file.stanza?.type))
+    .sort((a, b) => a.stanza.priority - b.stanza.priority);
+  more.replaceChildren(new Option("Add a track...", ""));
+  files.forEach(({ stanza }, number) => {
+    const [track] = browser.findTracks("id", stanza.name);
+    if (track) track.name = escaped(stanza.short_label);
+    else more.add(new Option(stanza.long_label, number));
+  });
+  more.hidden = more.length === 1;
+  more.onchange = () => {
+    const { path, format, stanza } = files[more.value];
+    const { color, viewLimits } = stanza.settings;
+    const [min, max] = viewLimits?.split(":").map(Number) ?? [];
+    const name = escaped(stanza.short_label);
+    more.remove(more.selectedIndex);
+    browser.loadTrack({ id: stanza.name, name, url: address(path), format, color, min, max, height: 40 });
+  };
 }
 
 async function draw() {
@@ -45,15 +68,17 @@ async function draw() {
   notice.textContent = "Loading...";
   if (!window.igv?.createBrowser) await loadIgv();
   igv.removeAllBrowsers();
+  const folder = menu.value;
   const browser = await igv.createBrowser(holder, {
-    hubURL: address(`${menu.value}/hub.txt`),
+    hubURL: address(`${folder}/hub.txt`),
     // Either would send requests to igv.org.
     loadDefaultGenomes: false,
     search: false,
     queryParametersSupported: false,
   });
   browser.on("trackclick", details);
-  holder.browser = browser;
+  await offerTracks(browser, folder);
+  holder.browser = browser; // for the console, and for tests
   notice.textContent = "";
 }
 

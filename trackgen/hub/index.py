@@ -153,7 +153,10 @@ class Index:
                 raise InputError(f"{source} is damaged: {name!r} cannot name a folder or track")
 
     def to_json(self) -> bytes:
-        return msgspec.json.format(msgspec.json.encode(self), indent=1) + b"\n"
+        """Checked and converted as `read` would, so that what is written can be read."""
+        index = msgspec.convert(msgspec.to_builtins(self), Index)
+        index._require_safe_paths(Path(NAME))
+        return msgspec.json.format(msgspec.json.encode(index), indent=1) + b"\n"
 
     def files_by_assembly(self) -> dict[str, list[HubFile]]:
         """By folder name; files that belong to no assembly are under ""."""

@@ -75,7 +75,7 @@ def _middle_section(path: Path) -> tuple[int, int]:
         while not is_leaf:
             handle.seek(node)
             is_leaf, count = struct.unpack("<?xH", handle.read(4))
-            handle.seek(node + 4 + count // 2 * (32 if is_leaf else 24))
+            handle.seek(node + 4 + (count - 1) // 2 * (32 if is_leaf else 24))
             contig, start, node = struct.unpack("<2I8xQ", handle.read(24))
     return contig, start
 
