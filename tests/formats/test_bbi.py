@@ -165,6 +165,14 @@ def test_more_contigs_than_a_tree_node_can_count(tmp_path):
             assert bb.entries(names[i], 0, 10) == [(i % 7, i % 7 + 2, f"{i}\t2")]
 
 
+def test_the_index_finds_an_empty_row_at_the_start_of_a_contig(tmp_path):
+    zero = np.zeros(1, int)
+    write_bigbed(tmp_path / "a.bb", TABLE, SCHEMA, BedRows(zero, zero, zero, ["a", 0]))
+    data = (tmp_path / "a.bb").read_bytes()
+    [leaf] = tree_items(data, struct.unpack_from("<Q", data, 24)[0] + 48, "<4I2Q", "<4IQ")
+    assert leaf[:4] == (1, 0, 1, 1)
+
+
 def test_no_rows_give_no_file(tmp_path):
     none = np.empty(0, int)
     assert not write_bigbed(tmp_path / "a", TABLE, SCHEMA, BedRows(none, none, none, []))

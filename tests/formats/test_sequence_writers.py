@@ -4,7 +4,7 @@ import numpy as np
 import pysam
 import pytest
 from Bio import SeqIO
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from trackgen.errors import InputError
@@ -13,7 +13,7 @@ from trackgen.formats.fasta import FastaEncoder, format_fai, format_sizes
 from trackgen.formats.twobit import TwoBitEncoder, TwoBitWriter
 
 RUN = st.builds(str.__mul__, st.text("ACGTacgtNnRy", min_size=1, max_size=5), st.integers(1, 60))
-GENOME = st.lists(st.lists(RUN, min_size=1, max_size=4).map("".join), min_size=1, max_size=6)
+GENOME = st.lists(st.lists(RUN, max_size=4).map("".join), min_size=1, max_size=6)
 CUTS = st.lists(st.integers(0, 500), max_size=8).map(sorted)
 examples = settings(derandomize=True, deadline=None, max_examples=60)
 
@@ -29,11 +29,13 @@ def contigs(sequences):
 @examples
 @given(GENOME, CUTS)
 def test_fasta_and_its_index_are_what_samtools_expects(tmp_path_factory, genome, cuts):
+    assume(any(genome))
     path, (names, sizes) = tmp_path_factory.mktemp("fasta") / "a.fa", contigs(genome)
     path.write_bytes(b"".join(map(FastaEncoder(names, sizes).add, pieces(genome, cuts))))
     assert path.read_text() == "".join(
         f">{name}\n" + re.sub("(.{1,60})", "\\1\n", sequence)
         for name, sequence in zip(names, genome, strict=True)
+        if sequence
     )
     pysam.faidx(str(path))
     assert format_fai(names, sizes).tobytes() == path.with_suffix(".fa.fai").read_bytes()

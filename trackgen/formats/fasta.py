@@ -1,4 +1,4 @@
-"""Writes FASTA, its .fai index and chrom.sizes. No contig may be empty."""
+"""Writes FASTA, its .fai index and chrom.sizes. FASTA leaves out an empty contig."""
 
 from collections.abc import Sequence
 
@@ -47,7 +47,8 @@ class FastaEncoder:
 
 
 def format_fai(contigs: Sequence[str], sizes: Ints) -> Bytes:
-    names, width = Strings.of(contigs), np.minimum(sizes, LINE)
+    names, sizes = Strings.of(contigs)[np.flatnonzero(sizes)], sizes[sizes > 0]
+    width = np.minimum(sizes, LINE)
     body = sizes + (sizes + LINE - 1) // LINE
     offsets = np.cumsum(names.end - names.start + len(">\n") + body) - body
     return format_rows("{}\t{}\t{}\t{}\t{}\n", names, sizes, offsets, width, width + 1).data

@@ -28,8 +28,8 @@ class TwoBitEncoder:
         self._sizes, self._cursor = sizes, Cursor(sizes)
         self._packed_edges = edges_of((sizes + 3) // 4)
         self._packed = np.zeros(self._packed_edges[-1], np.uint8)
-        self._changes: list[Ints] = []  # where each run of equal flags starts
-        self._flags: list[Bytes] = []
+        self._changes = [np.empty(0, np.int64)]  # where each run of equal flags starts
+        self._flags = [np.empty(0, np.uint8)]
 
     def add(self, bases: Bytes) -> None:
         done, flags = self._cursor.done, np.empty(len(bases), np.uint8)
@@ -42,7 +42,7 @@ class TwoBitEncoder:
     def finish(self) -> Strings:
         """The record of each contig."""
         changes, edges = np.concatenate(self._changes), self._cursor.edges
-        starts = np.sort(np.append(changes, edges[:-1]))
+        starts = np.sort(np.append(changes, edges[edges < edges[-1]]))
         flags = np.concatenate(self._flags)[np.searchsorted(changes, starts, "right") - 1]
         contig = np.searchsorted(edges, starts, "right") - 1
         blocks = [

@@ -12,6 +12,7 @@ from trackgen.formats.table import expand
 from trackgen.jit import Bools, Bytes, Ints, Ints32, kernel
 
 WIDTH = 1024  # a block also ends before each linear position of the reference that this divides
+_MOST_HELD = 1 << 18  # columns; only a huge insertion in another genome makes a block so wide
 
 
 class Blocks(NamedTuple):
@@ -42,7 +43,11 @@ def stream_blocks(
             text[row, before:] = history.text(node)
             _locate(history.edges, history.state(node), *history.places(node), edges, tables, row)
         edges += before
-        if before and 0 not in marks and _continues(held[:, :, 0], tables[:, :, 0]):
+        if (
+            0 < before < _MOST_HELD
+            and 0 not in marks
+            and _continues(held[:, :, 0], tables[:, :, 0])
+        ):
             edges[0], tables[0, :, 0] = 0, held[0, :, 0]
         elif before:
             edges, tables = np.append(0, edges), np.concatenate([held, tables], axis=2)

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from trackgen.ancestors.confidence import MAX_PHRED
 from trackgen.ancestors.reconstruction import Reconstruction
 from trackgen.formats.bbi import BigWigEncoder
 from trackgen.tracks import style
@@ -52,7 +53,7 @@ def _stanza(reconstruction: Reconstruction, ancestor: int, on: int) -> Stanza:
         )
     return Stanza(
         "confidence" if own else f"confidence_{reconstruction.folders[ancestor]}",
-        f"bigWig 0 {style.MAX_PHRED}",
+        f"bigWig 0 {MAX_PHRED}",
         "Confidence" if own else f"Conf. {name}",
         f"Confidence (Phred) in the bases of {name}",
         "Confidence",
@@ -61,7 +62,7 @@ def _stanza(reconstruction: Reconstruction, ancestor: int, on: int) -> Stanza:
         0 if own else 10 + style.tree_order(reconstruction, ancestor),
         {
             "color": style.CONFIDENCE,
-            "viewLimits": f"0:{style.MAX_PHRED}",
+            "viewLimits": f"0:{MAX_PHRED}",
             "autoScale": "off",
             "maxHeightPixels": "100:32:8",
             "windowingFunction": "mean",

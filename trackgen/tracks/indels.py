@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from trackgen.ancestors import runs
+from trackgen.ancestors.confidence import MAX_PHRED
 from trackgen.ancestors.reconstruction import Reconstruction
 from trackgen.formats.bbi import BedRows, BigBedEncoder
 from trackgen.formats.table import Strings, expand, format_rows, group_edges
@@ -54,7 +55,7 @@ def _encode(
         kind = np.where(reconstruction.tree.undirected[events[_BRANCH]], 2, events[_GAINED])
         fields = [
             format_rows(name_format, contig + 1, number),
-            events[_PHRED] * 1000 // style.MAX_PHRED,
+            events[_PHRED] * 1000 // MAX_PHRED,
             ".",
             low,
             high,
@@ -146,6 +147,6 @@ def _stanza(reconstruction: Reconstruction, on: int, branches: list[int]) -> Sta
             **style.choice_filter("type", _TYPES),
             **style.choice_filter("branch", (reconstruction.folders[node] for node in ordered)),
             **style.range_filter("length", _LONGEST),
-            **style.range_filter("confidence", style.MAX_PHRED),
+            **style.range_filter("confidence", MAX_PHRED),
         },
     )

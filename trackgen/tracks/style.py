@@ -11,7 +11,6 @@ UNKNOWN = "128,128,128"
 CONFIDENCE = "0,158,115"
 SUBSTITUTION = "204,121,167"
 
-MAX_PHRED = 60
 PHRED_NOTE = (
     "Confidence is a Phred value from 0 to 60: 10 means a chance of error of 1 in 10, "
     "20 of 1 in 100, 30 of 1 in 1000."

@@ -7,6 +7,7 @@ from itertools import product
 
 import numpy as np
 
+from trackgen.ancestors.confidence import MAX_PHRED
 from trackgen.ancestors.history import History
 from trackgen.ancestors.reconstruction import Reconstruction
 from trackgen.dna import COMPLEMENT, GAP_LETTER, LOWER_CASE
@@ -42,7 +43,7 @@ def jobs(reconstruction: Reconstruction) -> Iterator[Job]:
 def _changes() -> Strings:
     return Strings.of(
         f"{old}>{new}\t{old}\t{new}\t{phred}\t{cpg}"
-        for phred, old, new, cpg in product(range(style.MAX_PHRED + 1), "ACGT", "ACGT", "01")
+        for phred, old, new, cpg in product(range(MAX_PHRED + 1), "ACGT", "ACGT", "01")
     )
 
 
@@ -201,6 +202,6 @@ def _stanza(reconstruction: Reconstruction, on: int, parents: list[int]) -> Stan
             "mouseOver": "$from to $to on the branch to $branch, confidence $confidence",
             **style.choice_filter("branch", (reconstruction.folders[node] for node in branches)),
             **style.choice_filter("cpg", ["1|CpG", "0|other"]),
-            **style.range_filter("confidence", style.MAX_PHRED),
+            **style.range_filter("confidence", MAX_PHRED),
         },
     )

@@ -14,6 +14,7 @@ from trackgen.jit import Ints, Records, kernel
 
 _SECTION_BYTES = 1 << 16
 _PAST_ALL = 1 << 62
+_POSITION = 0xFFFFFFFF  # of a locus
 
 
 class BedRows(NamedTuple):
@@ -39,8 +40,9 @@ class BigBedEncoder:
         start, end = locus(rows.contig, rows.start), locus(rows.contig, rows.end)
         if start[0] < self._last or (start[1:] < start[:-1]).any() or (end < start).any():
             raise ValueError("bigBed rows are out of order")
-        # An empty row counts as one base, or it would vanish on zooming out.
-        self._summarise(start, np.maximum(end, start + 1))
+        # An empty row counts as one base, or the index and the zoom levels would lose it.
+        end = np.maximum(end, start + 1)
+        self._summarise(start, end)
 
         ids = self._ids[rows.contig]
         places = Strings.raw(np.stack([ids, *rows[1:3]], axis=1, dtype="<u4", casting="unsafe"))
@@ -51,7 +53,7 @@ class BigBedEncoder:
         data = Sections.compress(
             records.grouped(edges),
             locus(ids[firsts], rows.start[firsts]),
-            locus(ids[firsts], np.maximum.reduceat(rows.end, firsts)),
+            locus(ids[firsts], np.maximum.reduceat(end, firsts) & _POSITION),
             len(start),
         )
         if not self._indexed:
@@ -69,10 +71,8 @@ class BigBedEncoder:
         depth, ends = len(self._open), np.concatenate([self._open, end])
         if (ends[1:] < ends[:-1]).any():
             ends.sort()
-        steps, contig = (
-            np.empty(len(start) + len(ends), STEP),
-            np.empty(len(start) + len(ends), int),
-        )
+        steps = np.empty(len(start) + len(ends), STEP)
+        contig = np.empty(len(steps), np.int64)
         count, closed = _find_depth(start, ends, self._last, depth, steps, contig)
         self._last, self._open = int(start[-1]), ends[closed:].copy()
         edges = group_edges(contig[:count])
@@ -89,14 +89,10 @@ def _find_depth(
         closes = ends[closed] <= starts[opened]
         then = min(ends[closed], starts[opened])
         step, contig[count] = steps[count], at >> 32
-        step["start"], step["end"], step["value"] = at & 0xFFFFFFFF, then & 0xFFFFFFFF, depth
+        step["start"], step["end"], step["value"] = at & _POSITION, then & _POSITION, depth
         count += (depth > 0) & (then > at)
-        at, depth, opened, closed = (
-            then,
-            depth + 1 - 2 * closes,
-            opened + 1 - closes,
-            closed + closes,
-        )
+        at, depth = then, depth + 1 - 2 * closes
+        opened, closed = opened + 1 - closes, closed + closes
     return count, closed
 
 
