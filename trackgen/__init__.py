@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from trackgen.hub.serve import serve_hub as serve_hub
     from trackgen.pipeline.build import build as build
     from trackgen.pipeline.fit import fit as fit
+    from trackgen.pipeline.index import index as index
 
 __version__ = "0.1.0"
 
@@ -18,6 +19,7 @@ __version__ = "0.1.0"
 _PUBLIC = {
     "build": "trackgen.pipeline.build",
     "fit": "trackgen.pipeline.fit",
+    "index": "trackgen.pipeline.index",
     "check_hub": "trackgen.hub.check",
     "rewrite_hub": "trackgen.hub.rewrite",
     "serve_hub": "trackgen.hub.serve",

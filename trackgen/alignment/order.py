@@ -13,7 +13,9 @@ from trackgen.alignment.regions import Regions
 from trackgen.alignment.species import Contigs
 from trackgen.alignment.spool import Spool, row_numbers, slabs
 from trackgen.alignment.tidy import reference_rows
-from trackgen.jit import Ints, Records
+from trackgen.dna import COMPLEMENT
+from trackgen.formats.maf import UNPLACED
+from trackgen.jit import Bytes, Ints, Records, kernel
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +50,11 @@ def put_in_order(
     spool: Spool, table: Records, contigs: Contigs, regions: Regions | None, counts: Counter[str]
 ) -> Order:
     """`table` must have a block with the reference. Adds what is left out to `counts`."""
+    table = _keyed_by_content(spool, table, contigs)
     lacking = table[table["source"] < 0]
+    counts["repeated_blocks"] += len(lacking)
+    lacking = lacking[np.unique(lacking["key"], return_index=True)[1]]
+    counts["repeated_blocks"] -= len(lacking)
     blocks = _without_overlaps(spool, table[table["source"] >= 0], contigs, counts)
     contig = contigs.index[blocks["source"]]
     breaks = np.diff(contig, prepend=-1) != 0
@@ -62,9 +68,40 @@ def put_in_order(
             spool, blocks, scaffolds, lacking, contigs, enclosed=regions is not None
         )
         counts["unplaced_blocks"] += 0 if regions else total - len(blocks)
-    if counts["paralogous_rows"]:
+    if counts["paralogous_rows"] or (regions and len(lacking)):
         _keep_one_copy(spool, blocks, len(contigs.names))
     return Order(blocks, scaffolds, contig[breaks])
+
+
+def _keyed_by_content(spool: Spool, table: Records, contigs: Contigs) -> Records:
+    """Blocks whose rows start at the same numbers get keys that tell contigs and text apart."""
+    keys = np.sort(table["key"])
+    tied = np.flatnonzero(np.isin(table["key"], keys[1:][keys[1:] == keys[:-1]]))
+    for slab in slabs(table[tied]):
+        loaded = spool.load(table[tied[slab]])
+        table["key"][tied[slab]] = _content_keys(
+            loaded.text, loaded.first_row, loaded.rows, loaded.widths, contigs.offset, COMPLEMENT
+        )
+    return table
+
+
+@kernel
+def _content_keys(
+    text: Bytes, first_row: Ints, rows: Records, widths: Ints, offsets: Ints, complement: Bytes
+) -> Records:
+    keys = np.zeros(len(widths), np.uint64)
+    for block in range(len(widths)):
+        for index in range(first_row[block], first_row[block + 1]):
+            row, width = rows[index], widths[block]
+            if row["kind"] > UNPLACED:
+                continue
+            key = np.uint64((offsets[row["source"]] + row["start"]) << 16 | row["leaf"])
+            for column in range(width):
+                letter = text[row["text"] + (width - 1 - column if row["reverse"] else column)]
+                key = (key ^ (key >> np.uint64(29))) * np.uint64(0x9E3779B97F4A7C15)
+                key += complement[letter] if row["reverse"] else letter
+            keys[block] += (key ^ (key >> np.uint64(29))) * np.uint64(0x9E3779B97F4A7C15)
+    return keys
 
 
 def _without_overlaps(
@@ -83,7 +120,7 @@ def _without_overlaps(
         return blocks
     counts["overlapping_bases"] += int(shared.sum())
     partly = np.flatnonzero((shared > 0) & (shared < size))
-    for slab in slabs(blocks[partly]) if len(partly) else []:
+    for slab in slabs(blocks[partly]):
         which = partly[slab]
         loaded = spool.load(blocks[which])
         rows = reference_rows(loaded, spool.reference)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from trackgen.alignment.assembly import Assembly, linear_offsets
-from trackgen.formats.maf import RESIZED, MafError, Parsed
+from trackgen.formats.maf import RESIZED, MafError, row_name
 from trackgen.jit import Ints, Ints32
 from trackgen.names import is_hosted
 from trackgen.phylo.tree import Tree
@@ -18,6 +18,7 @@ ANCESTRAL = -1  # in place of a leaf
 IGNORED = -2
 IGNORE = "-"  # as a new name
 
+_NOT_TEXT = re.compile("[\x7f-\x9f\u2028\u2029\udc80-\udcff]")
 _ANCESTOR_ROW = re.compile(r"(Anc\d+|ancestral_sequences)([.|]|$)")
 
 
@@ -49,27 +50,30 @@ class Sources:
         self._genomes |= {
             old: IGNORED if new == IGNORE else self._genomes[new] for old, new in renames.items()
         }
+        self._spellings: dict[int, list[str]] = {}
+        for genome, leaf in self._genomes.items():
+            self._spellings.setdefault(leaf, []).append(genome)
 
-    def number(self, parsed: Parsed) -> tuple[Ints32, Ints32]:
-        """The source and the leaf of each name in a chunk."""
+    def number(self, names: list[bytes], sizes: Ints, lines: Ints) -> tuple[Ints32, Ints32]:
+        """The source and the leaf of each row name. A size of -1 is not known."""
         numbers, unknown = [], []
-        named = zip(parsed.sources, parsed.source_sizes.tolist(), strict=True)
+        named = zip(names, sizes.tolist(), strict=True)
         with self._lock:
             for index, (name, size) in enumerate(named):
                 number = self._rows.get(name)
                 if number is None:
-                    number = self._add(name, int(parsed.source_lines[index]))
+                    number = self._add(name, int(lines[index]))
                 if number is None:
                     unknown.append(index)
                     continue
                 if self.leaves[number] >= 0 and size >= 0 and self.sizes[number] != size:
                     if self.sizes[number] >= 0:
-                        raise MafError(int(parsed.source_lines[index]), RESIZED)
+                        raise MafError(int(lines[index]), RESIZED)
                     self.sizes[number] = size
                 numbers.append(number)
             if unknown:
-                names = [parsed.sources[index].decode(errors="replace") for index in unknown]
-                raise MafError(int(parsed.source_lines[unknown[0]]), self._mismatch(names))
+                strangers = [names[index].decode(errors="replace") for index in unknown]
+                raise MafError(int(lines[unknown[0]]), self._mismatch(strangers))
             return np.array(numbers, np.int32), np.array(
                 [self.leaves[n] for n in numbers], np.int32
             )
@@ -78,9 +82,20 @@ class Sources:
         """By its name in the tree or in the alignment; negative if there is none."""
         return self._genomes.get(genome, IGNORED)
 
-    def leaf_of(self, row: bytes) -> int:
-        name = row.decode(errors="backslashreplace")
-        return max((self._genomes[name[:cut]] for cut in self._cuts(name)), default=IGNORED)
+    def leaf_of(self, row: str) -> int:
+        return max((self._genomes[row[:cut]] for cut in self._cuts(row)), default=IGNORED)
+
+    def spellings(self, leaf: int, contig: str) -> list[str]:
+        """The row names that would stand for a contig."""
+        genomes = self._spellings.get(leaf, [])
+        bare = [contig, f"{contig}.", f"{contig}|"] if contig in genomes else []
+        return bare + [genome + mark + contig for genome in genomes for mark in ".|"]
+
+    def keep_only(self, used: Ints) -> None:
+        """Forget the sizes of other sources, which leaves them out of their assemblies."""
+        sizes = np.full(len(self.sizes), -1)
+        sizes[used] = np.array(self.sizes)[used]
+        self.sizes = sizes.tolist()
 
     def _cuts(self, name: str) -> list[int]:
         """Where a row's name may part into a known genome and a contig."""
@@ -89,7 +104,9 @@ class Sources:
         ]
 
     def _add(self, raw: bytes, line: int) -> int | None:
-        name = raw.decode(errors="backslashreplace")
+        name = row_name(raw)
+        if _NOT_TEXT.search(name):
+            raise MafError(line, f"the name {raw!r} is not printable UTF-8 text")
         cuts = self._cuts(name)
         if len(cuts) > 1:
             genomes = " or ".join(name[:cut] for cut in cuts)

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from threading import Lock
 
@@ -71,6 +72,14 @@ class Spool:
         counts, widths = table["rows"].astype(np.int64), table["width"].astype(np.int64)
         return take_rows(stored, row_numbers(table), counts, widths)
 
+    def sources(self, table: Records) -> Ints:
+        """Those that have a row with text in these blocks."""
+        found = [np.empty(0, np.int64)]
+        for slab in slabs(table):
+            rows = self.load(table[slab]).rows
+            found.append(np.unique(rows["source"][rows["kind"] <= UNPLACED]))
+        return np.unique(np.concatenate(found))
+
     def _map(self, name: str) -> Bytes:
         return np.asarray(np.memmap(self.folder / name, np.uint8, "r+"))
 
@@ -82,8 +91,8 @@ def row_numbers(table: Records) -> Ints:
 def slabs(table: Records, rows: int = 1 << 19) -> list[slice]:
     """Ranges of a table with about so many rows each, for passes in bounded memory."""
     ends = np.cumsum(table["rows"], dtype=np.int64)
-    starts = np.unique(np.searchsorted(ends, np.arange(0, ends[-1], rows), "right")).tolist()
-    return [slice(*pair) for pair in zip(starts, [*starts[1:], len(table)], strict=True)]
+    starts = np.unique(np.searchsorted(ends, np.arange(0, ends[-1:].sum(), rows), "right")).tolist()
+    return [slice(*pair) for pair in pairwise([*starts, len(table)])]
 
 
 @kernel

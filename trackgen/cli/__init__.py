@@ -4,6 +4,7 @@ Each command has its own module, and imports the library inside its function so 
 `--help` stays quick.
 """
 
+import signal
 import sys
 
 import typer
@@ -12,6 +13,7 @@ from trackgen.cli.build import build, fit
 from trackgen.cli.check import check
 from trackgen.cli.evaluate import evaluate
 from trackgen.cli.hub import hub
+from trackgen.cli.index import index
 from trackgen.cli.serve import serve
 from trackgen.cli.simulate import simulate
 from trackgen.errors import InputError
@@ -28,6 +30,7 @@ app.command()(serve)
 app.command()(check)
 app.command()(hub)
 app.command()(fit)
+app.command()(index)
 app.command()(simulate)
 app.command()(evaluate)
 
@@ -38,7 +41,16 @@ def _group() -> None:
 
 
 def main() -> None:
+    # A scheduler's stop, or a closed terminal, clears up as Ctrl-C does.
+    for stop in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(stop) == signal.SIG_DFL:  # not under nohup
+            signal.signal(stop, lambda number, frame: sys.exit(128 + number))
     try:
         app()
-    except (InputError, OSError) as error:
+    except InputError as error:
         sys.exit(f"trackgen: {error}")
+    except OSError as error:
+        about = f"{error.filename}: " if error.filename else ""
+        sys.exit(f"trackgen: {about}{error.strerror or error}")
+    except MemoryError:
+        sys.exit("trackgen: out of memory")

@@ -45,7 +45,7 @@ _CAUSES = [
     "the text has a character that is not a DNA letter, '-' or '.'",
     "the row lies past the end of its contig",
     "an earlier row gave this contig another size",
-    "the file is cut off in this row",
+    "the file is cut off in this line",
     f"the block is wider than the limit of {MAX_WIDTH:,} columns",
     f"the contig is longer than the limit of {MAX_CONTIG:,} bases",
     f"the name is longer than the limit of {MAX_NAME} bytes",
@@ -71,7 +71,7 @@ _CAUSES = [
 RESIZED = _CAUSES[_RESIZED]
 
 _SPACE, _NEWLINE, _DASH, _DOT, _PLUS, _QUERY, _HASH = b" \n-.+?#"
-_A, _S, _E, _I, _Q, _R, _T, _UPPER_C, _UPPER_I, _UPPER_N = b"aseiqrtCIN"
+_A, _S, _E, _I, _Q, _R, _T, _B, _UPPER_C, _UPPER_I, _UPPER_N = b"aseiqrtbCIN"
 _LETTERS = np.zeros(256, np.uint8)
 _LETTERS[list(b"ACGTNMRWSYKVHDBacgtnmrwsykvhdbXxUu")] = list(b"ACGTNMRWSYKVHDBacgtnmrwsykvhdbNnTt")
 _SOURCE = np.dtype([(field, np.int64) for field in ("start", "end", "size", "line")])
@@ -108,6 +108,7 @@ class Parsed:
     sources: list[bytes]
     source_sizes: Ints  # -1 if no row gave one
     source_lines: Ints  # where each first appears
+    block_places: Ints  # [block, (first byte, line)]
     lines: int
     first_unplaced: int  # the line of the first UNPLACED row, or 0
 
@@ -117,10 +118,12 @@ def parse(text: Bytes) -> Parsed:
     most = _count_lines(text) + 2
     widths, first_row = np.empty(most, np.int64), np.empty(most, np.int64)
     rows, sources = np.empty(most, ROW), np.empty(most, _SOURCE)
-    slots = np.full(2 << most.bit_length(), -1, np.int32)
+    places, slots = np.empty((most, 2), np.int64), np.full(2 << most.bit_length(), -1, np.int32)
     fault, line, n_blocks, n_sources, first_unplaced = _parse(
-        text, widths, first_row, rows, sources, slots
+        text, widths, first_row, places, rows, sources, slots
     )
+    if not fault and n_blocks and _ends_early(text, widths[n_blocks - 1]):
+        fault = _CUT_OFF
     if fault:
         raise MafError(line, _CAUSES[fault])
     sources, view = sources[:n_sources], text.data
@@ -130,9 +133,24 @@ def parse(text: Bytes) -> Parsed:
         [view[start:end].tobytes() for start, end in spans],
         sources["size"].copy(),
         sources["line"].copy(),
+        places[:n_blocks],
         most - 2,
         first_unplaced,
     )
+
+
+def row_name(raw: bytes) -> str:
+    return raw.decode(errors="surrogateescape")
+
+
+def _ends_early(text: Bytes, width: int) -> bool:
+    """Whether the text stops inside an `a`, `i` or `q` line. The kernel sees to rows."""
+    if text[-1] == _NEWLINE:
+        return False
+    fields = text[-(width + 1000) :].tobytes().rpartition(b"\n")[2].split() or [b""]
+    if fields[0] == b"q":
+        return len(fields) < 3 or len(fields[2]) < width
+    return fields[0] == b"a" or (fields[0] == b"i" and len(fields) < 6)
 
 
 @kernel
@@ -148,7 +166,13 @@ def _count_lines(text: Bytes) -> int:
 
 @kernel
 def _parse(
-    text: Bytes, widths: Ints, first_row: Ints, rows: Records, sources: Records, slots: Ints32
+    text: Bytes,
+    widths: Ints,
+    first_row: Ints,
+    places: Ints,
+    rows: Records,
+    sources: Records,
+    slots: Ints32,
 ) -> tuple[int, int, int, int, int]:
     n_blocks = n_rows = n_sources = line = first_unplaced = at = fault = 0
     in_block, stop = False, len(text)
@@ -162,6 +186,7 @@ def _parse(
             in_block = False
         elif alone and letter == _A:
             widths[n_blocks], first_row[n_blocks] = 0, n_rows
+            places[n_blocks, 0], places[n_blocks, 1] = at, line
             n_blocks += 1
             in_block = True
         elif alone and letter in (_S, _E):
@@ -212,7 +237,7 @@ def _parse(
         elif not (
             letter == _HASH
             or (alone and letter in (_I, _Q, _R))
-            or (letter == _T and not alone and text[at + 1] == _R)  # track
+            or (letter in (_T, _B) and not alone and text[at + 1] == _R)  # track, browser
         ):
             fault = _NOT_MAF
         while at < stop and text[at] != _NEWLINE:
@@ -247,7 +272,7 @@ def _read_row(
     if bases < 0:
         return _LETTER
     placed = bases == size and strand != _QUERY
-    if start + (size if placed else 0) > length:
+    if start + (size if placed else 0) > length or bases > length:
         return _PAST_END
     row["kind"] = NO_DATA if not bases and not length else ALIGNED if placed else UNPLACED
     row["start"] = max(length - start - size, 0) if strand == _DASH else start

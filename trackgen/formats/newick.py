@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from trackgen.errors import InputError
 
-MAX_TEXT = 20_000_000
+MAX_NAME = 255
 MAX_LEAVES = 10_000
 MAX_DEPTH = 10_000
 
@@ -25,6 +25,7 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _PLAIN = re.compile(r"""[^\s(),:;\[\]'"]+""")
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 _SUPPORT = re.compile(r"[-+.\d]+(?:[eE][-+]?\d+)?(?:/[.\d]+)*")
 
 
@@ -37,8 +38,8 @@ class Nodes(NamedTuple):
 
 
 def parse_newick(text: str, source: str, first_line: int = 1) -> Nodes:
-    if len(text) > MAX_TEXT:
-        raise InputError(f"{source}: over {MAX_TEXT:,} characters, too long for a tree")
+    if text.lstrip()[:6].upper() == "#NEXUS":
+        raise InputError(f"{source} is a NEXUS file: export its tree as Newick")
     names, parents, lengths, offsets, inner = [""], [-1], [math.nan], [0], [False]
     node = depth = leaves = 0
     wants_length = ended = False
@@ -99,6 +100,10 @@ def parse_newick(text: str, source: str, first_line: int = 1) -> Nodes:
             names[node] = ""
         elif not name and not inner[node]:
             raise error(offsets[node], "a leaf of the tree has no name")
+        elif _CONTROL.search(name):
+            raise error(offsets[node], f"the name {name[:40]!r} has a control character")
+        elif len(name) > MAX_NAME:
+            raise error(offsets[node], f"a name is over the limit of {MAX_NAME} characters")
         elif name and name in seen:
             raise error(offsets[node], f"the tree uses the name {name!r} twice")
         seen.add(names[node])

@@ -14,6 +14,7 @@ from trackgen.pipeline.branches import count_indels, write_branches
 from trackgen.pipeline.executors import open_executor, thread_count
 from trackgen.pipeline.fitting import check_settings
 from trackgen.pipeline.folder import staged
+from trackgen.pipeline.model_file import format_model
 from trackgen.pipeline.options import (
     SKIPPED,
     Inputs,
@@ -27,7 +28,6 @@ from trackgen.pipeline.options import (
 from trackgen.pipeline.publish import publish
 from trackgen.pipeline.read import read_alignment
 from trackgen.pipeline.reconstruct import merge_shards, plan, run_shards
-from trackgen.pipeline.species import format_model
 from trackgen.tracks import choose_kinds
 from trackgen.tracks.base import DataFile
 from trackgen.trees import format_tree
@@ -77,12 +77,16 @@ def build(
     )
     check_settings(settings)
     threads, report = thread_count(threads), Report()
-    with staged(Path(output), force) as work, open_executor(threads, scheduler) as executor:
+    with (
+        staged(Path(output), force, inputs.files) as work,
+        open_executor(threads, scheduler) as executor,
+    ):
         planned = plan(read_alignment(inputs, work.scratch, threads, progress, report), settings)
         options = _options(inputs, settings, planned.method)
         job: dict[str, Any] = {
             "version": __version__,
-            "inputs": [(i.role, i.sha256) for i in report.files],
+            "inputs": [(i.role, i.sha256) for i in report.files] + [report.stamps],
+            "tree": format_tree(planned.method.tree),  # it may have come through a pipe
         }
         job |= {"reference": planned.alignment.reference, "intervals": report.intervals, **options}
         shards = run_shards(planned, work.shards(job), executor, progress)

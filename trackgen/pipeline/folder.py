@@ -2,20 +2,23 @@
 
 .NAME.trackgen/lock      held while a build runs
                shards/   finished shards; all that outlives an interrupted build
-               scratch/  new/  old/
+               scratch/
+               new/      the hub being made; renamed ready/ once the output has room for it
+               old/      the hub that it replaces
 """
 
 import fcntl
 import json
 import os
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from trackgen.errors import InputError
+from trackgen.formats.checksum import checksum
 from trackgen.hub.index import Index
 
 
@@ -52,37 +55,69 @@ class Workspace:
 
 
 @contextmanager
-def staged(output: Path, force: bool) -> Iterator[Workspace]:
+def staged(output: Path, force: bool, inputs: Sequence[Path] = ()) -> Iterator[Workspace]:
     """On success, the workspace's `hub` becomes `output`."""
-    target = output.resolve()
+    target = Path(os.path.realpath(output))
     target.parent.mkdir(parents=True, exist_ok=True)
     # A rename cannot leave a mounted volume, and some users may write only inside their folder.
     cramped = target.is_mount() or (target.is_dir() and not os.access(target.parent, os.W_OK))
-    root = (target if cramped else target.parent) / f".{target.name[:200]}.trackgen"
+    name = os.fsencode(target.name)[:200].decode(errors="ignore")
+    root = (target if cramped else target.parent) / f".{name}.trackgen"
     work, done = Workspace(root, force), False
     with _locked(root, output):
         try:
-            if (root / "old").exists() and not target.exists():  # killed between two renames
-                (root / "old").rename(target)
-            if _check_target(target, output, force, root) and cramped:
-                raise InputError(f"{output} cannot be replaced as a whole: build into a subfolder")
-            for folder in (work.hub, work.scratch, root / "old"):
-                shutil.rmtree(folder, ignore_errors=True)
+            _settle(work, target)
+            if old := _old_hub(target, output, force, root):
+                _refuse_to_replace_inputs(old, target, inputs)
             work.hub.mkdir()
-            work.scratch.mkdir()
+            work.scratch.mkdir(exist_ok=True)
             yield work
-            if _check_target(target, output, force, root):
-                _replace(work, target)
-            else:
-                _fill(work, target)
+            if old := _old_hub(target, output, force, root):
+                _keep_users_files(old, target, work)
+                if cramped or Path.cwd() == target:  # a shell would be left in the old folder
+                    (root / "old").mkdir()
+                    _move(target, root / "old", hub_txt_first=True, leaving=root)
+                else:
+                    shutil.copymode(target, work.hub)
+                    target.rename(root / "old")
+            work.hub.rename(root / "ready")
             done = True
         finally:
-            if not target.exists() and (root / "old").exists():
-                (root / "old").rename(target)
-            for folder in (work.hub, work.scratch, root / "old"):
-                shutil.rmtree(folder, ignore_errors=True)
+            _settle(work, target)
             if done or not _has_shards(root):
                 shutil.rmtree(root, ignore_errors=True)
+
+
+def _settle(work: Workspace, target: Path) -> None:
+    """Finish a move that is past turning back, undo one that is not, and clear up.
+
+    A build that was killed leaves this to the next.
+    """
+    ready, old = work.root / "ready", work.root / "old"
+    if ready.exists():
+        _move(ready, target)
+    elif old.exists() and work.hub.exists():
+        _move(old, target)
+    # Renamed first, so that what a deletion leaves behind is never taken for a hub.
+    for folder in (old, work.hub):
+        with suppress(FileNotFoundError):
+            folder.rename(work.root / f"scratch.{os.urandom(4).hex()}")
+    for folder in work.root.glob("scratch*"):
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _move(
+    source: Path, target: Path, hub_txt_first: bool = False, leaving: Path | None = None
+) -> None:
+    """In one step if `target` is free. Otherwise hub.txt is only ever beside a whole hub."""
+    if not target.exists():
+        source.rename(target)
+        return
+    for entry in sorted(source.iterdir(), key=lambda e: (e.name == "hub.txt") != hub_txt_first):
+        if entry != leaving:
+            entry.rename(target / entry.name)
+    if not leaving:
+        source.rmdir()
 
 
 def _has_shards(root: Path) -> bool:
@@ -104,43 +139,56 @@ def _locked(root: Path, output: Path) -> Iterator[None]:
         yield
 
 
-def _check_target(target: Path, output: Path, force: bool, root: Path) -> bool:
-    """Whether there is a hub to replace."""
-    if target.exists() and not target.is_dir():
+def _old_hub(target: Path, output: Path, force: bool, root: Path) -> Index | None:
+    """The hub to replace, if there is one."""
+    if os.path.lexists(target) and not target.is_dir():
         raise InputError(f"{output} is a file, not a folder")
     if not target.exists() or all(entry == root for entry in target.iterdir()):
-        return False
+        return None
     try:
-        Index.read(target)
+        index = Index.read(target)
     except InputError as error:
         raise InputError(f"{output} is not empty, so give another folder. {error}") from None
     if not force:
         raise InputError(f"{output} is not empty: it holds a hub, which --force would replace")
-    return True
+    return index
 
 
-def _fill(work: Workspace, target: Path) -> None:
-    if not target.exists():
-        work.hub.rename(target)
-        return
-    for entry in sorted(work.hub.iterdir(), key=lambda entry: entry.name == "hub.txt"):
-        entry.rename(target / entry.name)
+def _refuse_to_replace_inputs(old: Index, target: Path, inputs: Sequence[Path]) -> None:
+    """A hub's own tree or model may be an input. Once a user has edited it, it is theirs."""
+    given = {Path(os.path.realpath(path)) for path in inputs}
+    for file in old.files:
+        if (path := target / file.path) in given and checksum(path) != file.crc32:
+            raise InputError(f"{path} has been edited, and --force would replace it: move it first")
 
 
-def _replace(work: Workspace, target: Path) -> None:
-    """Files that a user added to the old hub stay in the new one."""
-    ours = {file.path for file in Index.read(target).files}
-    for old in sorted(target.rglob("*")):
-        name = old.relative_to(target).as_posix()
-        if name in ours or (old.is_dir() and not old.is_symlink()):
-            continue
-        if os.path.lexists(work.hub / name):
-            raise InputError(
-                f"{old} is not the old hub's, and the new one needs that name: move it"
-            )
-        (work.hub / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy2(old, work.hub / name, follow_symlinks=False)
-    with suppress(PermissionError):
-        shutil.copymode(target, work.hub)
-    target.rename(work.root / "old")
-    work.hub.rename(target)
+def _keep_users_files(old: Index, target: Path, work: Workspace) -> None:
+    """Whatever a user added to the old hub gets the same place in the new one."""
+    ours = {target / file.path for file in old.files}
+    our_folders = {folder for path in ours for folder in path.parents}
+
+    def keep(source: Path, copy: Path) -> None:
+        if source.is_dir() and not source.is_symlink():
+            if source not in our_folders:
+                copy.mkdir(parents=True, exist_ok=True)
+            for entry in source.iterdir():
+                if entry != work.root:
+                    keep(entry, copy / entry.name)
+            if source not in our_folders:
+                shutil.copymode(source, copy)
+        elif source not in ours:
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                os.link(source, copy, follow_symlinks=False)
+            except FileExistsError:
+                raise
+            except OSError:  # the file system has no hard links, or the file is someone else's
+                shutil.copy2(source, copy, follow_symlinks=False)
+
+    try:
+        keep(target, work.hub)
+    except FileExistsError as error:
+        name = Path(error.filename2 or error.filename).relative_to(work.hub)
+        raise InputError(
+            f"{target / name} is not the old hub's, and the new one needs that name: move it"
+        ) from None

@@ -22,7 +22,8 @@ def open_genomes(
     folder: Path, sources: Sources, spool: Spool, table: Records, scratch: Path, report: Report
 ) -> dict[int, Genome]:
     """By leaf. Species need not all have one."""
-    names, used = sources.tree.names, set(sources.leaves)
+    names = sources.tree.names
+    used = {leaf for leaf, size in zip(sources.leaves, sources.sizes, strict=True) if size >= 0}
     paths = {sources.leaf_named(name): path for name, path in find_genomes(folder).items()}
     paths = {leaf: paths[leaf] for leaf in sorted(paths) if leaf >= 0 and leaf in used}
     if not paths:
@@ -31,7 +32,12 @@ def open_genomes(
     if lacking := [names[leaf] for leaf in sorted(used) if leaf >= 0 and leaf not in paths]:
         report.notes.append(f"{folder.name} has no genome for {listing(lacking, 10)}.")
     genomes = {leaf: Genome.open(path, scratch / f"genome{leaf}") for leaf, path in paths.items()}
-    report.files += [Input.of("genome", path) for path in paths.values()]
+    for path in paths.values():
+        if report.intervals:  # a checksum would cost far more than the region does
+            report.files.append(Input("genome", path.name, path.stat().st_size, ""))
+            report.stamps.append(path.stat().st_mtime_ns)
+        else:
+            report.files.append(Input.of("genome", path))
     for leaf, contig, size in zip(sources.leaves, sources.contigs, sources.sizes, strict=True):
         if leaf in genomes and size >= 0:
             _check_size(genomes[leaf], contig, size)

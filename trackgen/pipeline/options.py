@@ -38,6 +38,11 @@ class Inputs:
     genomes: Path | None = None
     strict: bool = False
 
+    @property
+    def files(self) -> list[Path]:
+        named = [self.tree, self.model, self.rename, self.region]
+        return [*self.alignments, *(Path(name) for name in named if name)]
+
     @classmethod
     def of(
         cls,
@@ -81,6 +86,7 @@ class Report:
 
     files: list[Input] = field(default_factory=list)
     intervals: list[Interval] = field(default_factory=list)  # of the region
+    stamps: list[int] = field(default_factory=list)  # times of the files that have no checksum
     notes: list[str] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)  # by the names in SKIPPED
 
@@ -96,6 +102,7 @@ SKIPPED = {
     "paralogous_rows": "rows are further copies of a species in a block. The syntenic copy was "
     "kept, or else the most similar.",
     "overlapping_bases": "bases of the reference were in several blocks, and were used once.",
+    "repeated_blocks": "blocks lack the reference and repeat another exactly, and were left out.",
     "unplaced_blocks": "blocks lack the reference and have no neighbour to place them by, and "
     "were left out.",
     "empty_ancestors": "chosen ancestors have no called base, and are not in the hub.",

@@ -12,16 +12,18 @@ from trackgen.alignment.order import Order, put_in_order
 from trackgen.alignment.regions import Regions, parse_intervals
 from trackgen.alignment.shards import MARGIN, Shard, plan_shards
 from trackgen.alignment.species import Contigs, Sources, listing, near_matches
-from trackgen.alignment.spool import Spool
+from trackgen.alignment.spool import Spool, slabs
 from trackgen.errors import InputError
+from trackgen.formats.maf import row_name
 from trackgen.formats.maf_stream import header_tree
 from trackgen.hub.index import Input
 from trackgen.jit import Ints
 from trackgen.phylo.models import Model
 from trackgen.phylo.tree import Tree
 from trackgen.pipeline.ingest import Alignments, ingest
+from trackgen.pipeline.model_file import read_model, with_lengths_of
 from trackgen.pipeline.options import Inputs, Progress, Report
-from trackgen.pipeline.species import find_node, read_model, read_renames, with_lengths_of
+from trackgen.pipeline.species import find_node, read_renames
 from trackgen.trees import parse_tree, read_tree
 
 if TYPE_CHECKING:
@@ -63,13 +65,16 @@ def read_alignment(
     given = read_tree(inputs.tree) if inputs.tree else None
     report.intervals = parse_intervals(inputs.region) if inputs.region else []
     regions = Regions.of(report.intervals) if inputs.region else None
-    alignments = Alignments(inputs.alignments)
-    full, ancestors = _settle_tree(given, measured, alignments, inputs, report)
-    renames = read_renames(inputs.rename, full) if inputs.rename else {}
-    sources = Sources(full, renames, ancestors)
-    spool = Spool.create(scratch / "spool", _find_reference(full, inputs, alignments, sources))
-    found = ingest(alignments, sources, spool, regions, inputs.strict, threads, progress)
-    report.files += [Input("alignment", s.path.name, s.size, s.sha256) for s in alignments.streams]
+    with Alignments(inputs.alignments) as alignments:
+        full, ancestors = _settle_tree(given, measured, alignments, inputs, report)
+        renames = read_renames(inputs.rename, full) if inputs.rename else {}
+        sources = Sources(full, renames, ancestors)
+        spool = Spool.create(scratch / "spool", _find_reference(full, inputs, alignments, sources))
+        if regions:
+            alignments.use_indexes(report.notes)
+        found = ingest(alignments, sources, spool, regions, inputs.strict, threads, progress)
+    for path, stream in zip(inputs.alignments, alignments.streams, strict=True):
+        report.files.append(Input("alignment", path.name, stream.size, stream.sha256))
     for role in ("tree", "model", "rename"):
         if (path := getattr(inputs, role)) and path.is_file():
             report.files.append(Input.of(role, path))
@@ -77,18 +82,6 @@ def read_alignment(
     names = listing([stream.name for stream in alignments.streams], 3)
     if not (found.table["source"] >= 0).any():
         raise InputError(f"{names}: {_why_empty(sources, spool.reference, inputs.region)}")
-    species = {full.names[leaf] for leaf in np.flatnonzero(found.bases)}
-    if len(species) < 2:
-        raise InputError(
-            f"{names}: only {species.pop()} has sequence, and ancestors need two species"
-        )
-    if silent := [name for name in full.names[: full.n_leaves] if name not in species]:
-        found.counts["species_without_data"] = len(silent)
-        report.notes.append(f"Left out of the tree, having no data: {listing(silent, 10)}.")
-    tree = full.pruned(species)
-    if measured and inputs.model:
-        tree = with_lengths_of(tree, measured, inputs.model)
-
     genomes = {}
     if inputs.genomes:
         from trackgen.pipeline.genomes import open_genomes
@@ -97,7 +90,33 @@ def read_alignment(
     contigs = Contigs.of(sources, {leaf: genome.sizes for leaf, genome in genomes.items()})
     order = put_in_order(spool, found.table, contigs, regions, found.counts)
     report.skipped.update(found.counts)
+    if regions and str(inputs.region).strip() not in regions.contigs:  # a BED file
+        met = {contigs.names[spool.reference][contig] for contig in order.contigs.tolist()}
+        if absent := [name for name in regions.contigs if name not in met]:
+            report.notes.append(f"The region has no alignment on {listing(absent, 10)}.")
+
+    species = {full.names[leaf] for leaf in _leaves_with_bases(spool, order, sources)}
+    if len(species) < 2:
+        raise InputError(
+            f"{names}: only {species.pop()} has sequence, and ancestors need two species"
+        )
+    if silent := [name for name in full.names[: full.n_leaves] if name not in species]:
+        report.skipped["species_without_data"] = len(silent)
+        report.notes.append(f"Left out of the tree, having no data: {listing(silent, 10)}.")
+    tree = full.pruned(species)
+    if measured and inputs.model:
+        tree = with_lengths_of(tree, measured, inputs.model)
     return Alignment(full, tree, model, spool, order, sources, contigs, genomes)
+
+
+def _leaves_with_bases(spool: Spool, order: Order, sources: Sources) -> set[int]:
+    named, found = {leaf for leaf in sources.leaves if leaf >= 0}, set[int]()
+    for slab in slabs(order.blocks, 1 << 15):
+        rows = spool.load(order.blocks[slab]).rows
+        found.update(np.flatnonzero(np.bincount(rows["leaf"], rows["size"])).tolist())
+        if found == named:
+            break
+    return found
 
 
 def _settle_tree(
@@ -107,9 +126,9 @@ def _settle_tree(
     inputs: Inputs,
     report: Report,
 ) -> tuple[Tree, list[str]]:
-    """The full tree, and the names that the MAF's own header gives to ancestors."""
+    """The full tree, and the names that any of the trees gives to ancestors."""
     name, written = alignments.streams[0].name, None
-    if found := header_tree(alignments.head):
+    if found := header_tree(alignments.head[0]):
         try:
             written = parse_tree(found[0], name, found[1])
         except InputError:
@@ -125,7 +144,8 @@ def _settle_tree(
             "The tree's root has three branches, so the tree may be unrooted. "
             "If it is, root it with --outgroup."
         )
-    return tree, [written.names[node] for node in written.ancestors] if written else []
+    trees = [each for each in (given, measured, written) if each]
+    return tree, [each.names[node] for each in trees for node in each.ancestors]
 
 
 def _find_outgroup(tree: Tree, name: str) -> int:
@@ -141,8 +161,13 @@ def _find_outgroup(tree: Tree, name: str) -> int:
 def _find_reference(tree: Tree, inputs: Inputs, alignments: Alignments, sources: Sources) -> int:
     """When none is named, the first species that a row of the alignment has."""
     if inputs.reference is None:
-        rows = re.finditer(rb"(?m)^[ \t]*s[ \t]+(\S+)", alignments.head)
-        return next((leaf for row in rows if (leaf := sources.leaf_of(bytes(row[1]))) >= 0), 0)
+        for row in re.finditer(rb"(?m)^[ \t]*s[ \t]+(\S+)", alignments.head[-1]):
+            if (leaf := sources.leaf_of(row_name(bytes(row[1])))) >= 0:
+                return leaf
+        if len(inputs.alignments) > 1:
+            first = alignments.streams[0].name
+            raise InputError(f"{first} has no row of a species: name one with --reference")
+        return 0  # reading will say what is wrong with the file
     leaf = sources.leaf_named(inputs.reference)
     if leaf < 0:
         species = tree.names[: tree.n_leaves]
