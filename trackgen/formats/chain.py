@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from isal import igzip
 
+from trackgen.formats.compression import gzip_member
 from trackgen.formats.table import STRANDS, Strings, format_rows
 from trackgen.jit import Bytes, Ints
 
@@ -108,4 +108,4 @@ class ChainEncoder:
 
 
 def _gzip(text: Bytes) -> bytes:
-    return igzip.compress(text.data, 1, mtime=0) if len(text) else b""
+    return gzip_member(text.data) if len(text) else b""

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
-from isal import isal_zlib
 from numpy.typing import NDArray
 
+from trackgen.formats.compression import zlib_stream
 from trackgen.formats.table import Strings, format_rows
 from trackgen.jit import Bytes, Ints, Records, kernel
 
@@ -58,7 +58,7 @@ class Sections:
         is_tiny = (widths < _TINY) & (len(raw) > _FEW)
         view, large = raw.data.data, raw[np.flatnonzero(~is_tiny)]
         ranges = zip(large.start.tolist(), large.end.tolist(), strict=True)
-        packed = Strings.joined([isal_zlib.compress(view[a:b], 1) for a, b in ranges])
+        packed = Strings.joined([zlib_stream(view[a:b]) for a, b in ranges])
         if is_tiny.any():
             stored = _store(raw[np.flatnonzero(is_tiny)])
             packed = format_rows("{}{}", packed.spread(~is_tiny), stored.spread(is_tiny))
