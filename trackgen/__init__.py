@@ -7,6 +7,8 @@ from trackgen.errors import InputError as InputError
 
 if TYPE_CHECKING:
     from trackgen.hub.check import check_hub as check_hub
+    from trackgen.hub.convert import convert as convert
+    from trackgen.hub.reader import open_hub as open_hub
     from trackgen.hub.rewrite import rewrite_hub as rewrite_hub
     from trackgen.hub.serve import serve_hub as serve_hub
     from trackgen.pipeline.build import build as build
@@ -20,6 +22,8 @@ _PUBLIC = {
     "build": "trackgen.pipeline.build",
     "fit": "trackgen.pipeline.fit",
     "index": "trackgen.pipeline.index",
+    "open_hub": "trackgen.hub.reader",
+    "convert": "trackgen.hub.convert",
     "check_hub": "trackgen.hub.check",
     "rewrite_hub": "trackgen.hub.rewrite",
     "serve_hub": "trackgen.hub.serve",

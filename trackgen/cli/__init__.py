@@ -11,6 +11,7 @@ import typer
 
 from trackgen.cli.build import build, fit
 from trackgen.cli.check import check
+from trackgen.cli.convert import convert
 from trackgen.cli.evaluate import evaluate
 from trackgen.cli.hub import hub
 from trackgen.cli.index import index
@@ -26,6 +27,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(build)
+app.command()(convert)
 app.command()(serve)
 app.command()(check)
 app.command()(hub)
