@@ -81,9 +81,12 @@ class Toy:
         names = CONTIGS
         if node in TREE.ancestors:
             bases = np.bincount(self.piece, self.has[node]).astype(int)
-            homes = [[*CONTIGS, "chrUn"][contig] for contig in PIECE_CONTIGS]
             self.layouts[node] = Layout.of(
-                Arrangement(order, reverse, contigs), bases, bases, homes
+                Arrangement(order, reverse, contigs),
+                bases,
+                bases,
+                PIECE_CONTIGS,
+                [*CONTIGS, "chrUn"],
             )
             names = self.layouts[node].contigs
         self.assemblies[node] = Assembly(TREE.names[node], TREE.names[node], names, sizes)

@@ -74,6 +74,11 @@ class History:
         edges: Ints32 = self._shard_edges[self.first :] - self._shard_edges[self.first]
         return edges
 
+    @property
+    def pieces(self) -> Ints32:
+        """By segment."""
+        return self._shard_pieces[self.first :]
+
     def _columns(self, name: str, row: int) -> NDArray[Any]:
         start, end = self._shard_edges[[self.first, self.last]].tolist()
         return self.arrays.read_part(name, row, start, end)
@@ -94,7 +99,7 @@ class History:
         """By segment: one of `alignment.states`."""
         state = self.arrays.read_part("state", node, self.first, self.last)
         if node >= self.n_leaves and self.layout(node).drops:
-            state[self.layout(node).start[self._shard_pieces[self.first :]] < 0] = MISSING
+            state[self.layout(node).start[self.pieces] < 0] = MISSING
         return state
 
     def event_phred(self, branch: int) -> Bytes:

@@ -1,9 +1,10 @@
 """From the working order, in which shards are computed, to an ancestor's own contigs.
 
 The working order is cut into pieces: at the end of each reference contig, and wherever some
-ancestor's order differs from it. An ancestor's contigs are lists of oriented pieces.
+genome's order differs from it. An ancestor's contigs are lists of oriented pieces.
 """
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -33,8 +34,10 @@ class Layout:
     before: Ints  # the ancestor's bases in all earlier pieces of the working order, and last all
 
     @classmethod
-    def of(cls, arrangement: Arrangement, sizes: Ints, called: Ints, homes: list[str]) -> "Layout":
-        """`called` counts bases other than N, and `homes` names each piece's reference contig."""
+    def of(
+        cls, arrangement: Arrangement, sizes: Ints, called: Ints, homes: Ints, names: list[str]
+    ) -> "Layout":
+        """`called` counts bases other than N; `homes` places each piece's contig in `names`."""
         has_bases = np.bincount(arrangement.contig, called[arrangement.pieces]) > 0
         kept = has_bases[arrangement.contig]
         order = arrangement.pieces[kept]
@@ -43,7 +46,7 @@ class Layout:
         start[order] = np.cumsum(sizes[order]) - sizes[order] + contig
         reverse[order] = arrangement.reverse[kept]
         contig_sizes = np.bincount(contig, sizes[order]).astype(np.int64)
-        names = _name_contigs(contig, [homes[piece] for piece in order.tolist()], sizes[order])
+        names = _name_contigs(contig, homes[order], sizes[order], names)
         return cls(names, contig_sizes, order, start, reverse, np.append(0, np.cumsum(sizes)))
 
     @cached_property
@@ -72,21 +75,19 @@ class Layout:
         ]
 
 
-def _name_contigs(contig: Ints, homes: list[str], sizes: Ints) -> list[str]:
+def _name_contigs(contig: Ints, homes: Ints, sizes: Ints, home_names: list[str]) -> list[str]:
     """After the reference contig that each mostly descends to; all but the largest get a suffix."""
-    if len(homes) == len(set(homes)) and not (np.diff(contig) == 0).any():
-        return homes
-    shares: list[dict[str, int]] = [{} for _ in range(contig[-1] + 1)]
-    for number, home, size in zip(contig.tolist(), homes, sizes.tolist(), strict=True):
-        shares[number][home] = shares[number].get(home, 0) + size
-    names = [max(share, key=share.__getitem__) for share in shares]
-    taken, copies = set(homes), dict[str, int]()
-    for number in sorted(range(len(names)), key=lambda n: -shares[n][names[n]]):
+    pairs, pair = np.unique(contig * len(home_names) + homes, return_inverse=True)
+    shares, (contig, homes) = np.bincount(pair, sizes), np.divmod(pairs, len(home_names))
+    best = np.lexsort((-shares, contig))[np.flatnonzero(np.diff(contig, prepend=-1))]
+    names = [home_names[home] for home in homes[best].tolist()]
+    ranked = np.lexsort((-shares[best], homes[best]))
+    further = ranked[1:][np.diff(homes[best][ranked]) == 0].tolist()
+    taken, copies = set(home_names if further else ()), Counter[str]()
+    for number in further:
         home = names[number]
-        if home in copies:
-            while names[number] in taken:
-                copies[home] += 1
-                names[number] = f"{home}_{copies[home]}"
-            taken.add(names[number])
-        copies.setdefault(home, 1)
+        while names[number] in taken:
+            copies[home] += 1
+            names[number] = f"{home}_{copies[home] + 1}"
+        taken.add(names[number])
     return names

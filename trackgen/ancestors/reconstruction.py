@@ -3,7 +3,7 @@
 Windows are linear ranges of whole contigs, as `Assembly.windows` gives them.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -12,8 +12,9 @@ from trackgen.alignment.assembly import Assembly
 from trackgen.ancestors import runs as run_kinds
 from trackgen.ancestors.history import Arrays, History
 from trackgen.ancestors.layout import Layout
+from trackgen.ancestors.order.events import SITE
 from trackgen.dna import COMPLEMENT
-from trackgen.jit import Bytes, Ints, Records
+from trackgen.jit import Bytes, Floats, Ints, Records
 from trackgen.phylo.tree import Tree
 
 CHUNK = 1 << 20
@@ -37,12 +38,21 @@ class Reconstruction:
     layouts: dict[int, Layout]  # by ancestor
     bases_before: Ints  # [shard, ancestor - n_leaves]
     reference_bases: Fetch | None = None  # from the genome, if it was given
+    supports: Mapping[int, Floats] = field(default_factory=dict)  # of the join ahead of each piece
+    rearrangements: Records = field(default_factory=lambda: np.empty(0, SITE))
     _assemblies: dict[int, Assembly] = field(default_factory=dict)
 
     @property
     def branches(self) -> list[int]:
         """Those directly below a chosen ancestor, whose events are shown, by lower node."""
         return [child for node in self.chosen for child in self.tree.children[node]]
+
+    @property
+    def branches_shown(self) -> dict[int, list[int]]:
+        """By assembly: `branches` on the reference, and on an ancestor those that meet there."""
+        children, root = self.tree.children, self.tree.root
+        meeting = {node: children[node] + [node] * (node != root) for node in self.chosen}
+        return {self.reference: self.branches} | meeting
 
     def assembly(self, node: int) -> Assembly:
         if node not in self._assemblies:
@@ -53,6 +63,26 @@ class Reconstruction:
                 name, folder = self.tree.names[node], self.folders[node]
                 self._assemblies[node] = Assembly(name, folder, layout.contigs, layout.sizes)
         return self._assemblies[node]
+
+    def piece_ends(self, on: int) -> Ints:
+        """The linear position of each piece's left and right end, or -1 if it has none."""
+        if on != self.reference:
+            layout = self.layouts[on]
+            sizes = np.diff(layout.before) * (layout.start >= 0)
+            return (layout.start + sizes * np.array([layout.reverse, ~layout.reverse])).T.ravel()
+        ends = np.full((len(self.piece_contigs), 2), -1)
+        for history in self.histories(on, 0, int(self.assembly(on).offsets[-1])):
+            start = history.places(on).start
+            placed = np.flatnonzero(start >= 0)
+            end = start + np.diff(history.edges) * (history.state(on) & 1)
+            pieces = history.pieces[placed]
+            heads, tails = np.diff(pieces, prepend=-1) != 0, np.diff(pieces, append=-1) != 0
+            heads[heads] = ends[pieces[heads], 0] < 0
+            ends[pieces[heads], 0], ends[pieces[tails], 1] = (
+                start[placed[heads]],
+                end[placed[tails]],
+            )
+        return ends.ravel()
 
     def histories(self, on: int, start: int, end: int) -> Iterator[History]:
         """Those that cover a window, in order of position on an ancestor or the reference.

@@ -56,13 +56,23 @@ def build(
     tracks: Annotated[
         str,
         Option(
-            help="Kinds with commas: fasta, confidence, indels, substitutions, chains, age and "
-            "alignment make up default; posteriors is extra. fasta alone is fastest."
+            help="Kinds with commas: fasta, confidence, indels, substitutions, chains, age, "
+            "alignment and rearrangements make up default; posteriors is extra. fasta alone is "
+            "fastest."
         ),
     ] = "default",
     region: Region = None,
     genomes: Annotated[
         Path | None, Option(help="A folder of FASTA or 2bit files, named by species.")
+    ] = None,
+    refine: Annotated[
+        bool | None,
+        Option(
+            "--refine/--no-refine",
+            help="Recover what the MAF lacks from the genomes, and realign. Slower, and more "
+            "accurate. Default: on with --genomes.",
+            show_default=False,
+        ),
     ] = None,
     rename: Rename = None,
     outgroup: Outgroup = None,
@@ -70,6 +80,10 @@ def build(
     indels: Annotated[
         Literal["probabilistic", "greedy"], Option(help="greedy is the method of Blanchette et al.")
     ] = "probabilistic",
+    order: Annotated[
+        Literal["inferred", "reference"],
+        Option(help="reference leaves the reference's rearrangements in every ancestor."),
+    ] = "inferred",
     substitution_model: SubstitutionModel = "HKY85",
     rate_categories: RateCategories = 1,
     cpg: Annotated[
@@ -103,6 +117,7 @@ def _summary(built: "Built") -> list[str]:
     return [
         *built.notes,
         *(f"{each.count:,} {each.description}" for each in built.index.skipped.values()),
+        *(f"{each.count:,} {each.description}" for each in built.index.refined.values()),
         f"Wrote {count} ancestor{'s' * (count != 1)}, {bases:,} bases in all, to {built.folder}",
         f"To open it here:    trackgen serve {shlex.quote(str(built.folder))}",
         "To open it at UCSC: put the folder on a web server and load its hub.txt",

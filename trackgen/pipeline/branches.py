@@ -7,12 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
+from trackgen.ancestors.order.events import KINDS
 from trackgen.ancestors.reconstruction import Reconstruction
 from trackgen.ancestors.runs import GAIN, INDELS, LOSS, lengths
 from trackgen.jit import Ints
 
 HEADER = (
     "branch parent length substitutions insertions inserted_bases deletions deleted_bases direction"
+    " inversions transpositions translocations fusions fissions duplications complex"
 )
 WINDOW = 1 << 25
 
@@ -39,6 +41,9 @@ def write_branches(
 ) -> None:
     tree = reconstruction.tree
     substitutions = np.sum([shard.read("substitutions") for shard in reconstruction.shards], axis=0)
+    events = reconstruction.rearrangements[reconstruction.rearrangements["opens"]]
+    rearranged = np.zeros((len(tree), len(KINDS)), np.int64)
+    np.add.at(rearranged, (events["branch"], events["kind"]), 1)
     with path.open("w", encoding="utf-8", newline="") as handle:
         table = csv.writer(handle, delimiter="\t", lineterminator="\n")
         table.writerow(HEADER.split())
@@ -46,4 +51,5 @@ def write_branches(
             names = tree.names[branch], tree.names[tree.parent[branch]]
             counts = substitutions[branch], *indels[branch].result()
             direction = "unknown" if tree.undirected[branch] else "known"
-            table.writerow([*names, f"{tree.lengths[branch]:.6g}", *counts, direction])
+            length = f"{tree.lengths[branch]:.6g}"
+            table.writerow([*names, length, *counts, direction, *rearranged[branch]])

@@ -1,5 +1,6 @@
 """The whole job: from a MAF and a tree to a hub."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -28,6 +29,7 @@ from trackgen.pipeline.options import (
 from trackgen.pipeline.publish import publish
 from trackgen.pipeline.read import read_alignment
 from trackgen.pipeline.reconstruct import merge_shards, plan, run_shards
+from trackgen.pipeline.refine import REFINED, refine_alignment
 from trackgen.tracks import choose_kinds
 from trackgen.tracks.base import DataFile
 from trackgen.trees import format_tree
@@ -51,10 +53,12 @@ def build(
     tracks: str | Sequence[str] | None = None,
     region: PathName | None = None,
     genomes: PathName | None = None,
+    refine: bool | None = None,
     rename: PathName | None = None,
     outgroup: str | None = None,
     strict: bool = False,
     indels: str = "probabilistic",
+    order: str = "inferred",
     substitution_model: str = "HKY85",
     rate_categories: int = 1,
     cpg: float | None = None,
@@ -73,7 +77,15 @@ def build(
     )
     kinds = choose_kinds(None if tracks is None else as_names(tracks))
     settings = Settings(
-        as_names(ancestors), kinds, indels, substitution_model, rate_categories, cpg, shard_width
+        as_names(ancestors),
+        kinds,
+        indels,
+        substitution_model,
+        rate_categories,
+        cpg,
+        shard_width,
+        order,
+        genomes is not None if refine is None else refine,
     )
     check_settings(settings)
     threads, report = thread_count(threads), Report()
@@ -81,7 +93,11 @@ def build(
         staged(Path(output), force, inputs.files) as work,
         open_executor(threads, scheduler) as executor,
     ):
-        planned = plan(read_alignment(inputs, work.scratch, threads, progress, report), settings)
+        alignment = read_alignment(inputs, work.scratch, threads, progress, report)
+        alignment, report.refined = refine_alignment(
+            alignment, inputs, settings, executor, progress
+        )
+        planned = plan(alignment, settings)
         options = _options(inputs, settings, planned.method)
         job: dict[str, Any] = {
             "version": __version__,
@@ -130,9 +146,10 @@ def _index(reconstruction: Reconstruction, options: dict[str, Any], report: Repo
         tree=format_tree(reconstruction.tree),
         reference=reference.name,
         assemblies=[Genome.of(reference, "reference"), *ancestors],
-        skipped={
-            name: Skipped(report.skipped[name], sentence)
-            for name, sentence in SKIPPED.items()
-            if report.skipped[name]
-        },
+        skipped=_described(report.skipped, SKIPPED),
+        refined=_described(report.refined, REFINED),
     )
+
+
+def _described(counts: Counter[str], sentences: dict[str, str]) -> dict[str, Skipped]:
+    return {name: Skipped(counts[name], text) for name, text in sentences.items() if counts[name]}

@@ -78,6 +78,8 @@ class Settings:
     rate_categories: int = 1
     cpg: float | None = None
     shard_width: int | None = None
+    order: str = "inferred"
+    refine: bool = False
 
 
 @dataclass
@@ -89,6 +91,7 @@ class Report:
     stamps: list[int] = field(default_factory=list)  # times of the files that have no checksum
     notes: list[str] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)  # by the names in SKIPPED
+    refined: Counter[str] = field(default_factory=Counter)
 
 
 SKIPPED = {

@@ -1,6 +1,5 @@
 """Shards through the executor, and their results joined into one Reconstruction."""
 
-from collections.abc import Mapping
 from concurrent.futures import Executor, as_completed
 from dataclasses import dataclass
 from functools import partial
@@ -13,11 +12,12 @@ from trackgen.alignment.assembly import Assembly
 from trackgen.alignment.columns import load_columns
 from trackgen.alignment.shards import Shard, shard_width
 from trackgen.alignment.species import Contigs
-from trackgen.ancestors.layout import Arrangement, Layout
+from trackgen.ancestors.layout import Layout
 from trackgen.ancestors.method import Method, Wanted, reconstruct_shard
+from trackgen.ancestors.order.infer import Pieces, infer_order, pieces_as_reference
 from trackgen.ancestors.reconstruction import Reconstruction, nodes_to_keep
 from trackgen.formats.bundle import Bundle
-from trackgen.jit import Bytes, Ints
+from trackgen.jit import Bytes
 from trackgen.names import safe_names
 from trackgen.phylo.tree import Tree
 from trackgen.pipeline.fitting import fit_method
@@ -27,14 +27,6 @@ from trackgen.pipeline.species import choose_ancestors
 
 if TYPE_CHECKING:
     from trackgen.genomes import Genome
-
-
-@dataclass(frozen=True, eq=False)
-class Pieces:
-    """Where the working order is cut, and how each ancestor puts the pieces together."""
-
-    starts: Ints  # columns; every scaffold's first is among them
-    arrangements: Mapping[int, Arrangement]
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,20 +45,19 @@ def plan(alignment: Alignment, settings: Settings) -> Plan:
     tree, reference, kinds = alignment.tree, alignment.reference, settings.tracks
     chosen = choose_ancestors(alignment.full_tree, tree, reference, settings.ancestors)
     more = set(kinds) != {"fasta"}
-    wanted = Wanted(
-        nodes_to_keep(tree, reference, chosen, more),
-        chosen if more else [],
-        chosen if "posteriors" in kinds else [],
-    )
+    kept = nodes_to_keep(tree, reference, chosen, more)
+    rated = chosen + [node for node in kept if node in tree.ancestors and node not in chosen]
+    wanted = Wanted(kept, rated if more else [], chosen if "posteriors" in kinds else [])
     method, width = fit_method(alignment, settings), settings.shard_width or shard_width(len(tree))
-    return Plan(alignment, method, pieces_as_reference(alignment), chosen, wanted, width)
+    pieces = _settle_order(alignment, method.tree, settings.order)
+    return Plan(alignment, method, pieces, chosen, wanted, width)
 
 
-def pieces_as_reference(alignment: Alignment) -> Pieces:
-    starts = alignment.order.scaffold_columns
-    each = np.arange(len(starts))
-    same = Arrangement(each, np.zeros(len(starts), np.bool_), each)
-    return Pieces(starts, dict.fromkeys(alignment.tree.ancestors, same))
+def _settle_order(alignment: Alignment, tree: Tree, choice: str) -> Pieces:
+    if choice == "reference":
+        return pieces_as_reference(alignment.order, tree)
+    leaves = np.array([alignment.full_tree.number[name] for name in tree.names[: tree.n_leaves]])
+    return infer_order(alignment.spool, alignment.order, alignment.contigs.sizes, leaves, tree)
 
 
 def run_shards(plan: Plan, folder: Path, executor: Executor, progress: Progress) -> list[Bundle]:
@@ -105,9 +96,8 @@ def merge_shards(plan: Plan, shards: list[Bundle]) -> Reconstruction:
     order, full, source = alignment.order, alignment.full_tree, alignment.spool.reference
     contigs = order.contigs[np.searchsorted(order.scaffold_columns, pieces.starts, "right") - 1]
     names = alignment.contigs.names[source]
-    homes = [names[contig] for contig in contigs.tolist()]
     layouts = {
-        node: Layout.of(pieces.arrangements[node], bases[0, row], bases[1, row], homes)
+        node: Layout.of(pieces.arrangements[node], bases[0, row], bases[1, row], contigs, names)
         for row, node in enumerate(tree.ancestors)
     }
     safe = safe_names(full.names)
@@ -127,6 +117,8 @@ def merge_shards(plan: Plan, shards: list[Bundle]) -> Reconstruction:
         layouts,
         totals,
         partial(_fetch, genome, names) if genome else None,
+        pieces.supports,
+        pieces.rearrangements,
     )
 
 

@@ -15,7 +15,16 @@ if TYPE_CHECKING:
     from trackgen.tracks.base import Job
 
 GROUP = "trackgen.tracks"
-DEFAULT = ("fasta", "confidence", "indels", "substitutions", "chains", "age", "alignment")
+DEFAULT = (
+    "fasta",
+    "confidence",
+    "indels",
+    "substitutions",
+    "chains",
+    "age",
+    "alignment",
+    "rearrangements",
+)
 BUILT_IN = (*DEFAULT, "posteriors")
 
 

@@ -26,11 +26,7 @@ _START, _END, _BRANCH, _GAINED, _LENGTH, _PHRED = range(6)
 
 
 def jobs(reconstruction: Reconstruction) -> Iterator[Job]:
-    tree = reconstruction.tree
-    shown = {reconstruction.reference: reconstruction.branches} | {
-        node: tree.children[node] + [node] * (node != tree.root) for node in reconstruction.chosen
-    }
-    for on, branches in shown.items():
+    for on, branches in reconstruction.branches_shown.items():
         assembly, stanza = reconstruction.assembly(on), _stanza(reconstruction, on, branches)
         about = (assembly.name,)
         output = bbi_output(assembly, "indels.bb", "indels", about, stanza, autosql("indels"))
@@ -119,11 +115,7 @@ def _sorted(tables: list[Ints]) -> Ints:
 
 def _stanza(reconstruction: Reconstruction, on: int, branches: list[int]) -> Stanza:
     name = reconstruction.tree.names[on]
-    where = (
-        "below the reconstructed ancestors"
-        if on == reconstruction.reference
-        else f"that meet at {name}"
-    )
+    where = style.branches_phrase(reconstruction, on)
     ordered = sorted(branches, key=partial(style.tree_order, reconstruction))
     return Stanza(
         "indels",

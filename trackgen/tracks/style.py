@@ -23,6 +23,13 @@ def tree_order(reconstruction: Reconstruction, node: int) -> float:
     return (tree.common_ancestor([node, reconstruction.reference]) + node / len(tree)) / len(tree)
 
 
+def branches_phrase(reconstruction: Reconstruction, on: int) -> str:
+    """Which branches' events an assembly shows."""
+    if on == reconstruction.reference:
+        return "below the reconstructed ancestors"
+    return f"that meet at {reconstruction.tree.names[on]}"
+
+
 def choice_filter(field: str, values: Iterable[str]) -> dict[str, str]:
     return {f"filterValues.{field}": ",".join(values), f"filterType.{field}": "multipleListOr"}
 

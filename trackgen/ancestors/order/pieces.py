@@ -1,0 +1,168 @@
+"""Cuts the working order at the breakpoints that species share, and spells each species in pieces.
+
+Piece `p` has two ends: `2 * p` on the left in the working order, and `2 * p + 1` on the right.
+A genome gives each end its mate: the end that it is joined to, or TELOMERE, or UNKNOWN.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from trackgen.alignment.blocks import count_bases, ranges
+from trackgen.alignment.neighbours import MAX_JUMP
+from trackgen.alignment.order import Order
+from trackgen.alignment.spool import Spool, slabs
+from trackgen.ancestors.order.strips import in_line, neighbours
+from trackgen.formats.maf import ALIGNED
+from trackgen.jit import Bools, Bytes, Ints, Ints32, Records, inner_kernel, kernel
+
+TELOMERE, UNKNOWN = -1, -2
+
+OVERRUN = 60  # columns by which an aligner may run on past a breakpoint
+MAX_CHROMOSOMES = 100
+_ENOUGH = 200  # bases that show that a species has a piece, however long
+
+
+class Genomes(NamedTuple):
+    """A mate may be an end of a piece that the genome lacks, which is then passed through."""
+
+    mates: Ints32  # [genome, end]
+    has: Bools  # [genome, piece]
+
+
+def finished_assemblies(sizes: Sequence[Ints], reference: int) -> Bools:
+    """By leaf: its contigs are few and about as long as the reference's: chromosomes."""
+    totals = np.array([max(each.sum(), 1) for each in sizes])
+    typical = np.array([np.square(each, dtype=np.float64).sum() for each in sizes]) / totals
+    finished: Bools = (4 * typical >= typical[reference]) & (totals <= MAX_CHROMOSOMES * typical)
+    return finished
+
+
+def cut_columns(strips: Records, copies: Records, finished: Bools, order: Order) -> Ints:
+    """The first column of each piece: as few as give every breakpoint a cut.
+
+    A breakpoint lies somewhere between two strips. Where both end a contig of a draft, there is
+    nothing to learn and no cut.
+    """
+    telling = np.repeat(finished[strips["leaf"]], 2)
+    telling[np.concatenate(_joined_tips(strips))] = True
+    before = np.flatnonzero(in_line(strips) & (telling[1:-1:2] | telling[2::2]))
+    head, tail = cores(strips)
+    edges = np.concatenate([copies["start"], copies["end"]])
+    slack = np.tile(cores(copies)[0] - copies["start"], 2)
+    left = np.concatenate([strips["end"][before], edges])
+    right = np.concatenate([strips["start"][before + 1], edges])
+    low = np.concatenate([tail[before], edges - slack])
+    high = np.concatenate([head[before + 1], edges + slack])
+    fixed = np.append(order.scaffold_columns, order.columns[-1])
+    needed = np.flatnonzero(np.searchsorted(fixed, low) == np.searchsorted(fixed, high, "right"))
+    if not len(needed):
+        return order.scaffold_columns
+    needed = needed[np.argsort(high[needed], kind="stable")]
+    left, right, low, high = left[needed], right[needed], low[needed], high[needed]
+    group = _share_cuts(low, high)
+    heads = np.flatnonzero(np.diff(group, prepend=-1))
+    # The median of a group's edges is as near as can be to all of its breakpoints.
+    points = np.concatenate([left, right])
+    points = points[np.lexsort((points, np.tile(group, 2)))]
+    middle = heads + np.append(heads[1:], len(group))
+    cuts = (points[middle - 1] + points[middle]) // 2
+    return np.union1d(fixed[:-1], cuts.clip(np.maximum.reduceat(low, heads), high[heads]))
+
+
+def cores(stretches: Records) -> tuple[Ints, Ints]:
+    """The columns of each, without the edges that may have overrun a breakpoint."""
+    slack = np.minimum((stretches["end"] - stretches["start"]) // 4, OVERRUN)
+    return stretches["start"] + slack, stretches["end"] - slack
+
+
+def pieces_under(stretches: Records, starts: Ints) -> tuple[Ints, Ints]:
+    """The first and the last of each."""
+    head, tail = cores(stretches)
+    return np.searchsorted(starts, head, "right") - 1, np.searchsorted(starts, tail) - 1
+
+
+def spell_species(
+    strips: Records, finished: Bools, starts: Ints, spool: Spool, order: Order
+) -> Genomes:
+    leaf, (first, last) = strips["leaf"], pieces_under(strips, starts)
+    mates = np.full((len(finished), 2 * len(starts)), UNKNOWN, np.int32)
+    mates[finished] = TELOMERE
+    owner, inner = leaf.repeat(last - first), 2 * ranges(first, last - first) + 1
+    mates[owner, inner], mates[owner, inner + 1] = inner + 1, inner
+    ends, (one, other) = np.stack([2 * first, 2 * last + 1], axis=1).ravel(), _joined_tips(strips)
+    mates[leaf[one // 2], ends[one]] = ends[other]
+    mates[leaf[one // 2], ends[other]] = ends[one]
+
+    bases, edges = np.zeros((len(finished), len(starts)), np.uint8), np.append(starts, 1 << 62)
+    for slab in slabs(order.blocks):
+        text = spool.load(order.blocks[:0]).text
+        _count(order.blocks, slab.start, slab.stop, order.columns, spool.rows(), text, edges, bases)
+    has = np.zeros(bases.shape, np.bool_)
+    has[leaf, last] = has[owner, inner // 2] = True
+    return Genomes(mates, has & (bases > bases.max(axis=0) // 4))
+
+
+def _joined_tips(strips: Records) -> tuple[Ints, Ints]:
+    """The ends of strips, numbered like those of pieces, that meet in their species.
+
+    Two scaffolds that lie far apart there may have sequence between them that was not given.
+    """
+    lower, upper = neighbours(strips)
+    near = strips["low"][upper] - strips["high"][lower] <= MAX_JUMP
+    near |= strips["scaffold"][lower] == strips["scaffold"][upper]
+    lower, upper = lower[near], upper[near]
+    return 2 * lower + 1 - strips["falling"][lower], 2 * upper + strips["falling"][upper]
+
+
+@inner_kernel
+def next_end(mates: Ints32, has: Bools, wanted: Bools, end: int) -> int:
+    """The mate of an end, if only pieces that the genome has and that are wanted are counted."""
+    mate = mates[end]
+    while mate >= 0 and not (has[mate >> 1] and wanted[mate >> 1]):
+        mate = mates[mate ^ 1]
+    return int(mate)
+
+
+@kernel
+def _share_cuts(low: Ints, high: Ints) -> Ints:
+    """Group ranges, sorted by `high`, so that each group has a column in common."""
+    group, count, limit = np.empty(len(low), np.int64), -1, -1
+    for i in range(len(low)):
+        if low[i] > limit:
+            count, limit = count + 1, high[i]
+        group[i] = count
+    return group
+
+
+@kernel
+def _count(
+    blocks: Records,
+    first: int,
+    stop: int,
+    columns: Ints,
+    rows: Records,
+    text: Bytes,
+    edges: Ints,
+    bases: Bytes,
+) -> None:
+    """Each leaf's bases in each piece, as far as _ENOUGH."""
+    piece = 0
+    for block in range(first, stop):
+        entry, done = blocks[block], 0
+        while done < entry["width"]:
+            while edges[piece + 1] <= columns[block] + done:
+                piece += 1
+            size = min(edges[piece + 1] - columns[block], entry["width"]) - done
+            offset = entry["width"] - done - size if entry["flip"] else done
+            for index in range(entry["first_row"], entry["first_row"] + entry["rows"]):
+                row = rows[index]
+                if row["kind"] == ALIGNED and bases[row["leaf"], piece] < _ENOUGH:
+                    count = np.int64(row["size"])
+                    if size < entry["width"]:
+                        count = count_bases(
+                            text[row["text"] + offset : row["text"] + offset + size]
+                        )
+                    bases[row["leaf"], piece] = min(bases[row["leaf"], piece] + count, _ENOUGH)
+            done += size
