@@ -1,11 +1,13 @@
 """index.html in Chromium, which may reach nothing but the hub's own server."""
 
 import csv
+import re
 import shutil
 import subprocess
 import tarfile
 from tempfile import TemporaryDirectory
 
+import pyBigWig
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
@@ -101,6 +103,15 @@ def test_sequence_confidence_and_events_are_drawn(page, example_hub, igv_js):
 
         page.select_option("#more", label="Losses from murinae to human")
         wait_until_drawn(page, "murinae", "losses_human", [style.LOSS])
+        with pyBigWig.open(str(example_hub / "murinae/indels.bb")) as events:
+            start, _, fields = events.entries("chr1", 2000, 5000)[-1]
+        page.fill(".igv-search-input", fields.split("\t")[0])
+        page.press(".igv-search-input", "Enter")
+        expect(page.locator(".igv-search-input")).to_have_value(re.compile(r"^chr1:\d,"))
+        shown = page.input_value(".igv-search-input").replace(",", "")
+        first, last = map(int, shown.removeprefix("chr1:").split("-"))
+        assert first - 1 <= start <= last < start + 2000
+
         page.click(".tree a:text-is('hominini')")
         wait_until_drawn(page, "hominini", "sequence", BASES)
         link = page.locator("a:text-is('IGV desktop')").first.get_attribute("href")

@@ -52,10 +52,12 @@ def survey(hub: Path, genome: Genome, files: list[HubFile]) -> Genome:
     return replace(genome, position=f"{contig}:{start + 1}-{min(start + VIEW, size)}")
 
 
-def _among_events(path: Path) -> Place:
+def _among_events(path: Path) -> Place | None:
     number, first = _middle_section(path)
     with pyBigWig.open(str(path)) as events:
         contig, size = list(events.chroms().items())[number]
+        if not size:
+            return None
         low, high = max(first - 1, 0), min(first + _SEARCHED, size)
         rows = events.entries(contig, low, high, withString=False) or []
     starts = sorted(start for start, _ in rows if start >= first) or [first]

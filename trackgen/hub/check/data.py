@@ -16,6 +16,7 @@ from trackgen.hub.index import Genome, HubFile, find_file
 _COMPARED_CONTIGS = 1000  # py2bit searches its whole list of contigs for each request
 _CHUNK = 1 << 22
 _AS_2BIT = bytes(letter if letter in b"ACGT" else ord("N") for letter in bytes(range(256)).upper())
+_SIZE = re.compile(r"([^\t]+)\t([0-9]{1,18})\s")
 _CHAIN = re.compile(rb"^chain \S+ (\S+) (\d+) \S \d+ \d+ (\S+) (\d+) ", re.MULTILINE)
 
 
@@ -37,6 +38,8 @@ def check_bbi(inspection: Inspection, path: str, format: str, folder: str) -> st
     """Returns its autoSql schema, empty if it has none, or None if the file is unreadable."""
     if not inspection.readable(path, format):
         return None
+    if (path, folder) in inspection.schemas:
+        return inspection.schemas[path, folder]
     try:
         with pyBigWig.open(str(inspection.hub / path)) as bbi:
             inspection.compare(path, bbi.chroms(), folder)
@@ -44,7 +47,7 @@ def check_bbi(inspection: Inspection, path: str, format: str, folder: str) -> st
     except RuntimeError:
         inspection.condemn(path, f"is a damaged {format} file")
         return None
-    return schema.decode(errors="replace")
+    return inspection.schemas.setdefault((path, folder), schema.decode(errors="replace"))
 
 
 def check_twobit(inspection: Inspection, path: str, folder: str) -> bool:
@@ -66,7 +69,7 @@ def read_sizes(inspection: Inspection, path: str) -> Sizes | None:
     sizes = {}
     with (inspection.hub / path).open(encoding="utf-8", errors="replace") as lines:
         for number, line in enumerate(lines, 1):
-            if not (match := re.match(r"([^\t]+)\t([0-9]{1,18})\s", line)):
+            if not (match := _SIZE.match(line)):
                 inspection.condemn(path, f"line {number} is not a contig and its size")
                 return None
             sizes[match[1]] = int(match[2])
@@ -116,16 +119,16 @@ def _first_difference(fasta: Path, fai: Path, twobit: Path, sizes: Sizes) -> str
 
 
 def _check_chains(inspection: Inspection, path: str, folders: tuple[str, str]) -> None:
-    headers: set[tuple[bytes, ...]] = set()
+    headers: dict[tuple[bytes, ...], None] = {}
     try:
         with gzip.open(inspection.hub / path) as handle:
             while chunk := handle.read(_CHUNK) + handle.readline():
-                headers.update(_CHAIN.findall(chunk))
+                headers |= dict.fromkeys(_CHAIN.findall(chunk))
     except (OSError, EOFError, zlib.error):
         inspection.condemn(path, "is truncated, or is not a gzip file")
         return
     if not headers:
         inspection.report(path, "has no chains")
     for column, folder in zip((0, 2), folders, strict=True):
-        contigs = {h[column].decode(errors="replace"): int(h[column + 1]) for h in sorted(headers)}
+        contigs = {h[column].decode(errors="replace"): int(h[column + 1]) for h in headers}
         inspection.compare(path, contigs, folder)

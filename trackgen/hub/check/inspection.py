@@ -26,6 +26,7 @@ class Inspection:
     index: Index
     problems: dict[Problem, None] = field(default_factory=dict)  # an ordered set
     sizes: dict[str, Sizes] = field(default_factory=dict)  # by folder, where readable
+    schemas: dict[tuple[str, str], str] = field(default_factory=dict)  # by path and folder
     _condemned: set[str] = field(default_factory=set)
 
     def report(self, path: str, cause: str) -> None:
@@ -61,6 +62,8 @@ class Inspection:
         known = self.sizes.get(folder)
         if known is None:
             return False
+        if contigs == known:  # the usual case, without a loop over many contigs
+            return True
         for name, size in contigs.items():
             if name not in known:
                 self.report(path, f"has the contig {name!r}, which {folder} lacks")
