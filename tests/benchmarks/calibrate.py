@@ -16,7 +16,7 @@ from trackgen.alignment.columns import load_columns
 from trackgen.alignment.states import BASE, GAP
 from trackgen.ancestors import confidence
 from trackgen.ancestors.bases import DOUBT_ERRORS, call_bases
-from trackgen.ancestors.confidence import EDGE, HAZARDS, conditions
+from trackgen.ancestors.confidence import EDGE, HAZARDS
 from trackgen.ancestors.indels.history import infer_presence
 from trackgen.ancestors.signs import BINS, Signs
 from trackgen.pipeline.fitting import fit_method
@@ -61,7 +61,7 @@ def examples(folder, maf):
         ]
         for child in tree.children[node]:
             events.append(event_examples(signs, child, places, truth.indels[tree.names[child]]))
-    return conditions(method.noise, False), np.hstack(bases), np.hstack(events)
+    return method.quality.mix, np.hstack(bases), np.hstack(events)
 
 
 def event_examples(signs, branch, places, true):
@@ -89,7 +89,7 @@ def event_examples(signs, branch, places, true):
 
 
 def design(parts, n_signs):
-    """Equal rows merged: their one-hot signs, conditions, other values, and counts."""
+    """Equal rows merged: their one-hot signs, other values, and counts."""
     bins, mixes, counts = [], [], []
     for mix, rows in parts:
         wrong = rows[-1] > 0
@@ -99,7 +99,9 @@ def design(parts, n_signs):
         whole = np.ascontiguousarray(kept.T).view(f"V{len(kept)}").ravel()
         _, first, count = np.unique(whole, return_index=True, return_counts=True)
         bins.append(kept[:, first].T)
-        counts.append(count * np.where(kept[-1, first], 1, step))
+        # Close species make few errors, and would otherwise count for little.
+        emphasis = np.sqrt(10_000 / (wrong.sum() + 100))
+        counts.append(count * np.where(kept[-1, first], 1, step) * emphasis)
         mixes.append(np.tile(mix, (len(first), 1)))
     bins = np.vstack(bins)
     cells = (bins[:, :n_signs] + BINS * np.arange(n_signs)).ravel()
@@ -138,7 +140,7 @@ def fit(names, parts):
         return value, (slopes * scale).ravel()
 
     best = optimize.minimize(
-        loss, np.zeros(np.prod(shape)), jac=True, method="L-BFGS-B", options={"maxiter": 150}
+        loss, np.zeros(np.prod(shape)), jac=True, method="L-BFGS-B", options={"maxiter": 300}
     )
     weights = best.x.reshape(shape) * scale
     weights[-1, 0, :, 0] += np.log(offsets[-1])

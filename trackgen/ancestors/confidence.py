@@ -24,7 +24,7 @@ HAZARDS = {
     "event": (*SHARED, *OF_EVENTS),
 }
 
-_HALF_NOISY = 0.003
+_HALF_NOISY, _HALF_THREADED = 0.003, 0.1
 _DECIBELS = 10 / np.log(10)
 _HEADROOM = 10  # levels of hazard above one, in decibels
 _MOST_SHIFT = 16
@@ -40,9 +40,20 @@ _SHIFTED = 2 ** ((_MOST_SHIFT - 0.5 - np.arange(len(DOUBT_ERRORS) + 2 * _MOST_SH
 _COMBINED = to_phred(_LEVELS[:, None] + _SHIFTED)
 
 
-def conditions(noise: float, refined: bool) -> Floats:
-    """How much each set of weights counts: always, for an aligner's noise, and after refinement."""
-    return np.array([1, noise / (noise + _HALF_NOISY), refined])
+@dataclass(frozen=True)
+class Quality:
+    """What a sample says of the alignment as a whole."""
+
+    noise: float  # how often the aligner put unrelated bases in one column
+    off_reference: float  # the share of columns in long stretches that the reference lacks
+    refined: bool = False
+
+    @property
+    def mix(self) -> Floats:
+        """How much each set of weights counts. Projection drops what is most often misaligned."""
+        noisy = self.noise / (self.noise + _HALF_NOISY)
+        threaded = self.off_reference / (self.off_reference + _HALF_THREADED)
+        return np.array([1, noisy, noisy * threaded, self.refined])
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,9 +61,9 @@ class Calibration:
     weights: dict[str, Floats32]  # by hazard: [sign, bin], in decibels
 
     @classmethod
-    def load(cls, noise: float, refined: bool) -> "Calibration":
+    def load(cls, quality: Quality) -> "Calibration":
         table = json.loads(files(__package__).joinpath("calibration.json").read_text())
-        mix = conditions(noise, refined) * _DECIBELS
+        mix = quality.mix * _DECIBELS
         return cls(
             {
                 hazard: np.array([mix @ table[hazard][sign] for sign in signs], np.float32)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from trackgen.alignment.columns import Columns
 from trackgen.alignment.states import BASE, UNKNOWN
 from trackgen.ancestors.bases import call_bases
-from trackgen.ancestors.confidence import Calibration
+from trackgen.ancestors.confidence import Calibration, Quality
 from trackgen.ancestors.history import POSTERIOR_SCALE
 from trackgen.ancestors.indels.history import infer_presence
 from trackgen.ancestors.indels.lattice import Costs
@@ -31,12 +31,12 @@ class Method:
     model: Model
     cpg: float
     costs: Costs
-    noise: float  # how often the aligner put unrelated bases in one column
+    quality: Quality
     indels: str
 
     @cached_property
     def calibration(self) -> Calibration:
-        return Calibration.load(self.noise, False)
+        return Calibration.load(self.quality)
 
     @cached_property
     def alone(self) -> Process:

@@ -4,6 +4,7 @@ import numpy as np
 
 from trackgen.alignment.columns import Columns, join_columns, load_columns
 from trackgen.alignment.states import BASE, GAP
+from trackgen.ancestors.confidence import Quality
 from trackgen.ancestors.indels.history import METHODS, survey_indels
 from trackgen.ancestors.indels.rates import indel_costs
 from trackgen.ancestors.method import Method
@@ -17,6 +18,7 @@ from trackgen.pipeline.options import Settings
 from trackgen.pipeline.read import Alignment
 
 WINDOWS = 64
+LONG_STRETCH = 50
 LEAST_FOR_CPG = 10_000  # columns; fewer may be one CpG island
 MAX_CATEGORIES, MAX_CPG = 16, 100
 
@@ -24,6 +26,8 @@ MAX_CATEGORIES, MAX_CPG = 16, 100
 def check_settings(settings: Settings) -> None:
     if settings.indels not in METHODS:
         raise InputError(f"--indels must be {' or '.join(METHODS)}")
+    if settings.order not in ("inferred", "reference"):
+        raise InputError("--order must be inferred or reference")
     if settings.substitution_model not in FITTED_MODELS:
         raise InputError(f"--substitution-model must be {' or '.join(FITTED_MODELS)}")
     if not 1 <= settings.rate_categories <= MAX_CATEGORIES:
@@ -58,7 +62,10 @@ def fit_method(alignment: Alignment, settings: Settings) -> Method:
         tree, model = fit_substitutions(tree, sample, settings)
     cpg = settings.cpg or _fit_cpg(tree, model, sample)
     tally = survey_indels(tree, sample)
-    return Method(tree, model, cpg, indel_costs(tree, tally), tally.noise, settings.indels)
+    sizes = np.diff(sample.edges)
+    apart = (sample.state[alignment.reference] & 1 == 0) & (sizes >= LONG_STRETCH)
+    quality = Quality(tally.noise, float(sizes[apart].sum() / sizes.sum()))
+    return Method(tree, model, cpg, indel_costs(tree, tally), quality, settings.indels)
 
 
 def _fit_cpg(tree: Tree, model: Model, sample: Columns) -> float:
