@@ -117,6 +117,7 @@ class Index:
     reference: str | None = None  # as in the tree
     assemblies: list[Genome]
     skipped: dict[str, Skipped] = field(default_factory=dict)
+    refined: dict[str, Skipped] = field(default_factory=dict)  # what was added or realigned
     figures: list[Exhibit] = field(default_factory=list)
     tables: list[Exhibit] = field(default_factory=list)
     files: list[HubFile] = field(default_factory=list)

@@ -1,0 +1,73 @@
+"""What realignment assumes of evolution: the fitted substitutions, and whole indel events."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from trackgen.jit import Floats, Floats32
+from trackgen.phylo.models import Model
+from trackgen.phylo.tree import Tree
+
+DELETION, INSERTION = range(2)
+LONGEST = 4096  # all longer events are as likely as this
+PER_SUBSTITUTION = np.array([0.056, 0.028])  # from Blanchette et al.
+LEAST_BRANCH = 0.005
+
+
+def _length_chances() -> Floats:
+    lengths = np.maximum(np.arange(LONGEST + 1), 1)
+    power_law = lengths**-1.7 / (lengths[1:] ** -1.7).sum()
+    transposon = np.exp(-0.5 * np.log(lengths / 300) ** 2) / lengths
+    transposon /= transposon.sum()
+    plain = power_law * np.where(lengths > 30, 0.2, 1)
+    return np.array([[power_law, plain], [power_law, plain + 0.15 * transposon]])
+
+
+LENGTH_CHANCES = _length_chances()  # [mostly soft-masked, kind, length]
+
+# A mixture of three geometric lengths stands for the power law where lengths cannot be counted.
+LANE_EXTENSION = np.array([0.36, 0.88, 0.995])
+LANE_SHARE = np.array([[0.69, 0.26, 0.05], [0.68, 0.26, 0.06]])  # [kind, lane]
+
+
+@dataclass(frozen=True, eq=False)
+class Guide:
+    """A binary tree, numbered like `Tree`. A polytomy is resolved by branches of no length."""
+
+    children: list[tuple[int, int]]  # by inner node, counted from the first
+    lengths: Floats
+    model: Model
+
+    @classmethod
+    def of(cls, tree: Tree, model: Model) -> "Guide":
+        children: list[tuple[int, int]] = []
+        number, lengths = list(range(len(tree))), tree.lengths[: tree.n_leaves].tolist()
+        for node in tree.ancestors:
+            joined, *others = (number[child] for child in tree.children[node])
+            for other in others:
+                children.append((joined, other))
+                joined = len(lengths)
+                lengths.append(0.0)
+            number[node], lengths[joined] = joined, tree.lengths[node]
+        return cls(children, np.array(lengths), model)
+
+    @property
+    def n_leaves(self) -> int:
+        return len(self.children) + 1
+
+    @cached_property
+    def frequencies(self) -> Floats32:
+        return self.model.frequencies.astype(np.float32)
+
+    @cached_property
+    def transitions(self) -> Floats32:
+        """[branch, from, to]"""
+        lengths = np.maximum(self.lengths, 1e-3)
+        mean: Floats = self.model.process(lengths).transitions.mean(axis=0)
+        return mean.astype(np.float32)
+
+    @cached_property
+    def rates(self) -> Floats:
+        """Events per site, by [branch, kind]."""
+        return np.outer(np.clip(self.lengths, LEAST_BRANCH, 1), PER_SUBSTITUTION)
