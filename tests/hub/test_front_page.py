@@ -147,8 +147,10 @@ def test_the_rest_works_offline_on_a_phone(page, example_hub):
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     shown = {row.split("\t")[0]: row for row in page.locator(".tree tr").all_inner_texts()}
     with (example_hub / "branches.tsv").open() as table:
-        for branch, _, _, *counts, _ in list(csv.reader(table, delimiter="\t"))[1:]:
-            assert shown[branch].replace(",", "").split()[1:] == counts
+        columns = ["substitutions", "insertions", "inserted_bases", "deletions", "deleted_bases"]
+        for row in csv.DictReader(table, delimiter="\t"):
+            counts = [row[column] for column in columns]
+            assert shown[row["branch"]].replace(",", "").split()[1:] == counts
     drawing, rows = (page.locator(f".tree {tag}").bounding_box() for tag in ("svg", "table"))
     assert (drawing["y"], drawing["height"]) == (rows["y"], rows["height"])
     paths = page.locator("a[download]").evaluate_all(
