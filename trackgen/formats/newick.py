@@ -26,7 +26,7 @@ _TOKEN = re.compile(
 )
 _PLAIN = re.compile(r"""[^\s(),:;\[\]'"]+""")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
-_SUPPORT = re.compile(r"[-+.\d]+(?:[eE][-+]?\d+)?(?:/[.\d]+)*")
+_SUPPORT = re.compile(r"[-+]?\.?\d[.\d]*+(?:[eE][-+]?\d+)?(?:/\.?\d[.\d]*+)*")
 
 
 class Nodes(NamedTuple):

@@ -146,7 +146,7 @@ class Tree:
         if self.undirected[outgroup]:
             return self
         if outgroup == self.root:
-            raise InputError("the outgroup cannot hold species from both sides of the root")
+            raise InputError("--outgroup: no one branch parts these species from all the others")
         path = self.lineage(outgroup)
         names, parents = [*self.names, ""], [*self.parent.tolist(), -1]
         lengths = [*self.lengths.tolist(), math.nan]
