@@ -20,7 +20,7 @@ class Evolution:
 
     def __init__(self, tree: Tree, options: Protocol, rng: np.random.Generator) -> None:
         self.tree = tree
-        self.indel_scale = options.indel_scale
+        self.indel_scale, self.transposon_scale = options.indel_scale, options.transposon_scale
         self.library = transposons.Library(rng)
         self.transposition = transposons.branch_rates(rng, tree)
         self.site_rates = protocol.site_rates(rng, options.gamma_shape)
@@ -76,7 +76,8 @@ class Evolution:
         small = protocol.INSERTION_LENGTHS.draw(
             rng, rng.poisson(exposure * protocol.INSERTION_RATE)
         )
-        families = np.arange(len(transposition)).repeat(rng.poisson(exposure * transposition))
+        copies = rng.poisson(exposure * self.transposon_scale * transposition)
+        families = np.arange(len(transposition)).repeat(copies)
         copy_starts, copy_lengths = self.library.draw(rng, families)
         fresh = protocol.random_bases(rng, small.sum())
 

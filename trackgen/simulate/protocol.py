@@ -27,6 +27,7 @@ class Protocol:
     chromosomes: int = 1
     cpg_factor: float = 10.0  # how much faster transitions are within a CpG
     indel_scale: float = 1.0  # multiplies the rates of deletions, insertions and transposons
+    transposon_scale: float = 1.0  # multiplies that of transposons again
     rate_scale: float = 1.0  # multiplies every branch length
     gamma_shape: float | None = None  # of substitution rates across sites; None for equal rates
     inversions: int = 0  # on the whole tree
@@ -39,6 +40,7 @@ class Protocol:
             "chromosomes": (1, min(self.length // 100, 100_000)),
             "cpg_factor": (0, 100),
             "indel_scale": (0, 10),
+            "transposon_scale": (0, 3),
             "rate_scale": (0, 1000),
             "gamma_shape": (0.05, 1000),
             "inversions": (0, 5000),
