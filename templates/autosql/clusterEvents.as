@@ -1,0 +1,21 @@
+table clusterEvents
+"Events in the history of a gene cluster"
+    (
+    string chrom;      "Contig"
+    uint   chromStart; "Start, counted from 0"
+    uint   chromEnd;   "End, not included"
+    string name;       "Identifier to search for"
+    uint   score;      "Support, scaled to 1000"
+    char[1] strand;    "Minus if inverted"
+    uint   thickStart; "Same as chromStart"
+    uint   thickEnd;   "Same as chromEnd"
+    uint   reserved;   "Colour"
+    string type;       "Type|duplication, deletion or inversion"
+    string branch;     "Branch|Named by the node below it"
+    uint   rank;       "Order|On its branch, from 1 for the oldest"
+    uint   length;     "Length|Bases at the time"
+    string source;     "Source|Of a duplication, on the genome"
+    string identity;   "Identity|Of source and target today"
+    string support;    "Support|Share of sampled histories with this event"
+    string directionSupport; "Direction support|Share of those with this copy as the target"
+    )

@@ -1,0 +1,22 @@
+table interact
+"Duplications, from source to target"
+    (
+    string chrom;      "Contig"
+    uint   chromStart; "Start, counted from 0"
+    uint   chromEnd;   "End, not included"
+    string name;       "The duplication"
+    uint   score;      "Support, scaled to 1000"
+    double value;      "Identity of source and target"
+    string exp;        "Not used"
+    string color;      "Blue if direct, pink if inverted"
+    string sourceChrom;  "Contig of the source"
+    uint   sourceStart;  "Start of the source"
+    uint   sourceEnd;    "End of the source"
+    string sourceName;   "Name of the source"
+    string sourceStrand; "Always plus"
+    string targetChrom;  "Contig of the target"
+    uint   targetStart;  "Start of the target"
+    uint   targetEnd;    "End of the target"
+    string targetName;   "Name of the target"
+    string targetStrand; "Minus if inverted"
+    )
