@@ -12,7 +12,7 @@ from trackgen.ancestors.order.pieces import TELOMERE, UNKNOWN, Genomes, next_end
 from trackgen.ancestors.order.witnesses import Witnesses
 from trackgen.jit import Bools, Floats, Ints, Ints32, inner_kernel, kernel
 
-SURE, LIKELY, SILENT = 0.95, 0.75, 0.5
+SURE, LIKELY, SILENT, UNLIKELY = 0.95, 0.75, 0.5, 0.1
 # Chains that conflict has cut loose are set aside, from the shortest up to this share of their
 # contig, so that a dispute about a short stretch does not break a chromosome.
 LOOSE_SHARES = (0.001, 0.01, 0.1)
@@ -23,7 +23,9 @@ _BOTH_TELOMERES = 0.03  # even a finished assembly has breaks
 _ONE_LACKING = 0.2  # the end goes on to something else, but perhaps only past a deletion
 _NOVEL = 1 / 3  # prior odds of an adjacency that the guide lacks
 
-_INTERIOR, _LACKING = -3, -4  # beside TELOMERE and UNKNOWN: other things that a chain's end meets
+# Beside TELOMERE and UNKNOWN, what a chain's end can meet in a species. One that meets the inside
+# of a chain has surely changed there since the ancestor, so it cannot outvote the guide.
+_INTERIOR, _LACKING = -3, -4
 
 
 class Chains(NamedTuple):
@@ -46,13 +48,13 @@ def join_pieces(
     has = np.array(shared)
     mates, support = np.full(len(guide), UNKNOWN, np.int32), np.full(len(guide), SILENT)
     far, sizes = np.arange(len(guide)) ^ 1, widths.repeat(2)  # of the chain, by its free ends
-    tree = witnesses.toward, witnesses.change
+    tree, finished = (witnesses.toward, witnesses.change), species.finished[witnesses.leaves]
 
     def join(least: float) -> tuple[Ints, Ints32]:
         """Returns the ends that stay free, and what the witnesses said of them."""
         free = np.flatnonzero((mates < 0) & has.repeat(2))
-        met = _meetings(*species, witnesses.leaves, guide, mates, has, free)
-        pairs, chances = _candidates(met, *tree, least)
+        met = _meetings(species.mates, species.has, witnesses.leaves, guide, mates, has, free)
+        pairs, chances = _candidates(met, finished, *tree, least)
         _link(free[pairs], chances, np.argsort(-chances, kind="stable"), mates, support, far, sizes)
         return free[mates[free] < 0], met[mates[free] < 0]
 
@@ -80,7 +82,11 @@ def _meetings(
     has: Bools,
     free: Ints,
 ) -> Ints32:
-    """[free end, witness]: the free end that it meets there. The guide is the last witness."""
+    """[free end, witness]: the free end that it meets there.
+
+    The guide is the last witness. Where its join has given way to another, it offers the join
+    that completes that rearrangement, such as the second breakpoint of an inversion.
+    """
     met = np.empty((len(free), len(leaves) + 1), np.int32)
     stands_for, outermost = np.full(len(mates), _INTERIOR, np.int32), np.empty(len(free), np.int64)
     for witness in range(len(leaves) + 1):
@@ -98,15 +104,12 @@ def _meetings(
             met[i, witness] = _LACKING
             if outermost[i] >= 0:
                 end = next_end(own_mates, own, has, outermost[i])
+                while witness == len(leaves) and end >= 0 and mates[end] >= 0:
+                    end = next_end(guide, has, has, mates[end])
                 met[i, witness] = stands_for[end] if end >= 0 else end
         for end in outermost:
             stands_for[max(end, 0)] = _INTERIOR
     return met
-
-
-@inner_kernel
-def _goes_on(meets: int) -> bool:
-    return meets >= 0 or meets == _INTERIOR
 
 
 @inner_kernel
@@ -122,8 +125,13 @@ def _odds(ratios: Floats, leaves: int, toward: Ints, change: Floats) -> float:
 
 
 @kernel
-def _candidates(met: Ints32, toward: Ints, change: Floats, least: float) -> tuple[Ints, Floats]:
-    """The pairs that are likely enough, or that the guide has and no species contradicts."""
+def _candidates(
+    met: Ints32, finished: Bools, toward: Ints, change: Floats, least: float
+) -> tuple[Ints, Floats]:
+    """The pairs that are likely enough, and after the SURE ones those of the guide that may stand.
+
+    A tie breaks a join only if a finished assembly is against it, as drafts have false joins.
+    """
     leaves, count = met.shape[1] - 1, 0
     pairs, chances = np.empty((2 * len(met), 2), np.int64), np.empty(2 * len(met))
     ratios, tried = np.empty(len(toward) + 1), np.full(len(met), -1, np.int64)
@@ -133,21 +141,21 @@ def _candidates(met: Ints32, toward: Ints, change: Floats, least: float) -> tupl
             other = met[one, proposer]
             if other <= one or tried[other] == one or kept == 2:
                 continue
-            tried[other], opposed = one, False
+            tried[other], opposed, guided = one, False, proposer == leaves
             for leaf in range(leaves):
                 here, there, ratio = met[one, leaf], met[other, leaf], 1.0
                 if here == other:
                     ratio = _SHOWN
-                elif _goes_on(here) or _goes_on(there):
+                elif max(here, there) >= 0 or (not guided and _INTERIOR in (here, there)):
                     ratio = _ONE_LACKING if min(here, there) == _LACKING else _CONTRADICTED
                 elif here == TELOMERE and there == TELOMERE:
                     ratio = _BOTH_TELOMERES
                 ratios[leaf] = ratio
-                opposed |= ratio < _ONE_LACKING
-            guided = proposer == leaves
+                opposed |= ratio < _ONE_LACKING and finished[leaf]
             odds = _odds(ratios, leaves, toward, change) * (1 if guided else _NOVEL)
-            if odds / (1 + odds) >= least or (guided and not opposed and least < SURE):
-                pairs[count, 0], pairs[count, 1], chances[count] = one, other, odds / (1 + odds)
+            chance = odds / (1 + odds)
+            if chance >= (UNLIKELY if guided and not opposed and least < SURE else least):
+                pairs[count, 0], pairs[count, 1], chances[count] = one, other, chance
                 count, kept = count + 1, kept + 1
     return pairs[:count], chances[:count]
 
@@ -157,7 +165,9 @@ def _telomere_chances(met: Ints32, toward: Ints, change: Floats) -> Floats:
     leaves, ratios, chances = met.shape[1] - 1, np.empty(len(toward) + 1), np.empty(len(met))
     for end in range(len(met)):
         for leaf in range(leaves):
-            ratios[leaf] = _CONTRADICTED if _goes_on(met[end, leaf]) else 1
+            ratios[leaf] = (
+                _CONTRADICTED if met[end, leaf] >= 0 or met[end, leaf] == _INTERIOR else 1
+            )
             if met[end, leaf] == TELOMERE:
                 ratios[leaf] = 1 / _BOTH_TELOMERES
         odds = _odds(ratios, leaves, toward, change)

@@ -5,6 +5,7 @@ A genome gives each end its mate: the end that it is joined to, or TELOMERE, or 
 """
 
 from collections.abc import Sequence
+from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ TELOMERE, UNKNOWN = -1, -2
 
 OVERRUN = 60  # columns by which an aligner may run on past a breakpoint
 MAX_CHROMOSOMES = 100
+REPEAT = 10_000  # bases in a long transposon
 _ENOUGH = 200  # bases that show that a species has a piece, however long
 
 
@@ -29,6 +31,7 @@ class Genomes(NamedTuple):
 
     mates: Ints32  # [genome, end]
     has: Bools  # [genome, piece]
+    finished: Bools  # its contigs are chromosomes; a draft's end anywhere
 
 
 def finished_assemblies(sizes: Sequence[Ints], reference: int) -> Bools:
@@ -46,7 +49,7 @@ def cut_columns(strips: Records, copies: Records, finished: Bools, order: Order)
     nothing to learn and no cut.
     """
     telling = np.repeat(finished[strips["leaf"]], 2)
-    telling[np.concatenate(_joined_tips(strips))] = True
+    telling[np.concatenate(_joined_tips(strips, finished, order))] = True
     before = np.flatnonzero(in_line(strips) & (telling[1:-1:2] | telling[2::2]))
     head, tail = cores(strips)
     edges = np.concatenate([copies["start"], copies["end"]])
@@ -91,7 +94,10 @@ def spell_species(
     mates[finished] = TELOMERE
     owner, inner = leaf.repeat(last - first), 2 * ranges(first, last - first) + 1
     mates[owner, inner], mates[owner, inner + 1] = inner + 1, inner
-    ends, (one, other) = np.stack([2 * first, 2 * last + 1], axis=1).ravel(), _joined_tips(strips)
+    ends, (one, other) = (
+        np.stack([2 * first, 2 * last + 1], axis=1).ravel(),
+        _joined_tips(strips, finished, order),
+    )
     mates[leaf[one // 2], ends[one]] = ends[other]
     mates[leaf[one // 2], ends[other]] = ends[one]
 
@@ -101,19 +107,36 @@ def spell_species(
         _count(order.blocks, slab.start, slab.stop, order.columns, spool.rows(), text, edges, bases)
     has = np.zeros(bases.shape, np.bool_)
     has[leaf, last] = has[owner, inner // 2] = True
-    return Genomes(mates, has & (bases > bases.max(axis=0) // 4))
+    return Genomes(mates, has & (bases > bases.max(axis=0) // 4), finished)
 
 
-def _joined_tips(strips: Records) -> tuple[Ints, Ints]:
-    """The ends of strips, numbered like those of pieces, that meet in their species.
-
-    Two scaffolds that lie far apart there may have sequence between them that was not given.
-    """
+def _joined_tips(strips: Records, finished: Bools, order: Order) -> tuple[Ints, Ints]:
+    """The ends of strips, numbered like those of pieces, that meet in their species."""
     lower, upper = neighbours(strips)
-    near = strips["low"][upper] - strips["high"][lower] <= MAX_JUMP
-    near |= strips["scaffold"][lower] == strips["scaffold"][upper]
-    lower, upper = lower[near], upper[near]
+    together = strips["scaffold"][lower] == strips["scaffold"][upper]
+    # Scaffolds that lie far apart may have sequence between them that was not given.
+    near = together | (strips["low"][upper] - strips["high"][lower] <= MAX_JUMP)
+    # Drafts break in repeats, all in the same ones, so a contig's tip may be aligned anywhere.
+    gap = np.maximum(
+        *(strips["start"][a] - strips["end"][b] for a, b in permutations([lower, upper]))
+    )
+    local = together & (gap <= MAX_JUMP)
+    inland = _bases_to_tip(strips, lower, upper) >= min(REPEAT, order.columns[-1] // 100)
+    kept = near & (local | inland | finished[strips["leaf"][lower]])
+    lower, upper = lower[kept], upper[kept]
     return 2 * lower + 1 - strips["falling"][lower], 2 * upper + strips["falling"][upper]
+
+
+def _bases_to_tip(strips: Records, lower: Ints, upper: Ints) -> Ints:
+    """From between each pair of neighbours to the nearer end of their contig."""
+    opens, closes = lower != np.append(-1, upper[:-1]), upper != np.append(lower[1:], -1)
+    contig = np.cumsum(opens) - 1
+    below, above = strips["bases"][lower], strips["bases"][upper]
+    rising, falling = np.cumsum(below), np.cumsum(above[::-1])[::-1]
+    bases: Ints = np.minimum(
+        rising - (rising - below)[opens][contig], falling - (falling - above)[closes][contig]
+    )
+    return bases
 
 
 @inner_kernel

@@ -26,12 +26,13 @@ def find_strips(spool: Spool, order: Order, leaves: int) -> Records:
 
     That is known only once all are found, so the rows are read again while strips nest.
     """
-    obstacles = np.empty(0, np.int64)
+    obstacles = tips = np.empty(0, np.int64)
     for _ in range(_PASSES):
         strips = _scan(spool, order, leaves, obstacles)
-        known, obstacles = len(obstacles), np.union1d(obstacles, _tips(strips))
-        if known == len(obstacles) or not len(overlaps(strips)[0]):
+        if np.array_equal(_tips(strips), tips) or not len(overlaps(strips)[0]):
             break
+        tips = _tips(strips)
+        obstacles = np.sort(np.append(obstacles, tips))
     return _merged(strips)
 
 
@@ -47,12 +48,15 @@ def overlaps(strips: Records) -> tuple[Ints, Ints]:
 
 def without_noise(strips: Records, spool: Spool, order: Order) -> Records:
     """Drop short matches out of place, and those of like transposons at different sites."""
-    sure = min(SURE, max(order.columns[-1] // 100, LEAST))
+    sure = min(SURE, max(order.columns[-1] // 200, LEAST))
     short = strips["bases"] < sure * REPEAT_DISCOUNT
     loaded = spool.load(order.blocks[:0])
     masked = _inspect(strips, short, order.blocks, order.columns, spool.rows(), loaded.text)
     weight = strips["bases"] - masked + masked // REPEAT_DISCOUNT
-    snug = _snug(strips) & (2 * masked < strips["bases"])
+    # Aligners shuffle short rows, but do not turn them round.
+    turns = np.concatenate([[False], in_line(strips) & (np.diff(strips["falling"]) != 0), [False]])
+    plausible = (turns[1:] | turns[:-1])[: len(strips)] | (3 * weight >= sure)
+    snug = plausible & _snug(strips) & (2 * masked < strips["bases"])
     return _merged(_take(strips, (weight >= sure) | snug))
 
 
@@ -153,7 +157,7 @@ def _extend(
                 and strip["falling"] == falling
                 and left >> SOURCE_SHIFT == right >> SOURCE_SHIFT
                 and right - left > -LEAST
-                and (right - left < LEAST or _clear(obstacles, left, right))
+                and (right <= left or _clear(obstacles, left, right))
             ):
                 if strip["bases"] >= LEAST:
                     closed[count] = strip
