@@ -29,7 +29,7 @@ def distinct(column: Strings) -> tuple[list[str], Ints]:
     seen = np.unique(hashes)
     which, example = np.searchsorted(seen, hashes), np.empty(len(seen), np.int64)
     example[which] = np.arange(len(which))
-    return [text_of(column, row) for row in example], which
+    return [text_of(column, row) for row in example.tolist()], which
 
 
 def text_of(column: Strings, row: int) -> str:

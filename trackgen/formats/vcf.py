@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from typing import IO, NamedTuple
 
 import numpy as np
 
 from trackgen.errors import InputError
 from trackgen.formats.fields import numbers, split, split_all
+from trackgen.formats.maf_stream import DAMAGE
 from trackgen.formats.table import Strings, format_rows
 from trackgen.jit import Bools, Bytes, Ints
 
@@ -25,31 +27,42 @@ class Records(NamedTuple):
     info: Strings
 
 
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    """Blames the input for what a decompressor or pysam raises."""
+    try:
+        yield
+    except (*DAMAGE, ValueError, NotImplementedError) as error:
+        raise InputError(f"{name} is damaged, or neither VCF nor BCF: {error}") from None
+
+
 class VcfReader:
     def __init__(self, handle: IO[bytes], name: str, first: bytes) -> None:
         """`first` is what has been read of the handle already."""
         self._handle, self.name, self._lines = handle, name, 0
         self.header: list[bytes] = []
-        line = self._finish(first).removeprefix("\ufeff".encode())
+        line = self._read(0, first).removeprefix("\ufeff".encode())
         while line.startswith(b"##") or line.isspace():
             self.header += [line.rstrip(b"\r\n") + b"\n"] if line.strip() else []
             self._lines += 1
-            line = self._finish(b"")
+            line = self._read(0)
         self._lines += 1
         if not line.startswith(b"#CHROM\t"):
             cause = "expected a VCF header, with a line of #CHROM and other names between tabs"
             raise InputError.at(name, self._lines, cause)
         self.header.append(line.rstrip(b"\r\n") + b"\n")
 
-    def _finish(self, text: bytes) -> bytes:
-        """With the rest of its last line."""
-        rest = b"" if text.endswith(b"\n") else self._handle.readline(MAX_LINE)
+    def _read(self, size: int, text: bytes = b"") -> bytes:
+        """So many bytes after `text`, and the rest of the last line."""
+        with reading(self.name):
+            text += self._handle.read(size)
+            rest = b"" if text.endswith(b"\n") else self._handle.readline(MAX_LINE)
         if len(rest) == MAX_LINE:
             raise InputError(f"{self.name} has a line of more than {MAX_LINE >> 20} MiB")
         return text + rest
 
     def __iter__(self) -> Iterator[Records]:
-        while text := self._finish(self._handle.read(BATCH)):
+        while text := self._read(BATCH):
             data = np.frombuffer(bytearray(text.removesuffix(b"\n")), np.uint8)
             lines, _ = split_all(Strings.cut(data, np.array([0, len(data)])), "\n")
             filled = np.flatnonzero(lines.end > lines.start)

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from trackgen.alignment.species import listing
+from trackgen.ancestors.confidence import MAX_PHRED
 from trackgen.errors import InputError
 from trackgen.formats.table import group_edges
 from trackgen.hub.convert import events as event_formats
@@ -19,7 +20,6 @@ from trackgen.hub.reader import open_hub
 from trackgen.hub.reader.events import Kinds
 from trackgen.hub.reader.selection import Coordinates, Region, Selection
 from trackgen.hub.reader.source import CONFIDENT
-from trackgen.tracks.style import MAX_PHRED
 
 
 @dataclass(frozen=True)

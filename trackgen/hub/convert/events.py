@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from trackgen.ancestors.confidence import MAX_PHRED
 from trackgen.formats.table import Strings, format_rows
 from trackgen.hub.convert.request import Request, Text
 from trackgen.hub.reader.events import ABSENT, TYPES, Events, read_events
 from trackgen.jit import Ints
-from trackgen.tracks.style import MAX_PHRED
 
 _COLUMNS = b"chrom\tstart\tend\ttype\tbranch\tlength\tconfidence\tfrom\tto\tcpg\n"
 _TYPES = Strings.of(TYPES)
@@ -19,8 +19,8 @@ def tsv(request: Request) -> Text:
     yield _COLUMNS
     for place, branch, events in _placed(request):
         characters = (_CHARACTERS[column] for column in (events.old, events.new, events.cpg))
-        fields = (_TYPES[events.type], branch, events.length, events.confidence, *characters)
-        yield format_rows("\t".join(["{}"] * 10) + "\n", *place, *fields).data
+        fields = (_TYPES[events.type], branch, events.length, events.confidence)
+        yield format_rows("\t".join(["{}"] * 10) + "\n", *place, *fields, *characters).data
 
 
 def bed(request: Request) -> Text:

@@ -67,7 +67,7 @@ def write_text(path: Path, text: Text) -> None:
     """As BGZF if the name ends in .gz or .bgz: gzip reads that, and samtools and tabix index it."""
     if path == STDOUT:
         sys.stdout.flush()
-        sys.stdout.buffer.writelines(map(memoryview, text))
+        sys.stdout.buffer.writelines(text)
         sys.stdout.buffer.flush()
     elif path.suffix in (".gz", ".bgz"):
         with pysam.BGZFile(str(path.absolute()), "wb", None) as packed:
@@ -75,4 +75,4 @@ def write_text(path: Path, text: Text) -> None:
                 packed.write(bytes(part))
     else:
         with path.open("wb") as plain:
-            plain.writelines(map(memoryview, text))
+            plain.writelines(text)

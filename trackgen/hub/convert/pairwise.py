@@ -1,10 +1,10 @@
 """The alignment of the ancestor with the reference, as chains or PAF. The target is the genome
 that the region is on."""
 
+import gzip
 from collections.abc import Iterator
 
 import numpy as np
-from isal import igzip
 
 from trackgen.alignment.assembly import Assembly
 from trackgen.alignment.neighbours import MAX_JUMP
@@ -25,11 +25,12 @@ def chain(request: Request) -> Text:
     encoder = ChainEncoder((target.contigs, target.sizes), (query.contigs, query.sizes), MAX_JUMP)
     for matches in _confident(request, lift):
         (contig, start), sizes = query.local(matches.query.start), matches.query.sizes
-        start = np.where(matches.query.reverse, query.sizes[contig] - start - sizes, start)
+        reverse = matches.query.reverse.astype(np.int64)
+        start = np.where(reverse, query.sizes[contig] - start - sizes, start)
         place = target.local(matches.target.start)
-        linked = encoder.add(Blocks(*place, contig, start, matches.query.reverse, sizes))
-        yield igzip.decompress(linked.text)
-    yield igzip.decompress(encoder.finish().text)
+        linked = encoder.add(Blocks(*place, contig, start, reverse, sizes))
+        yield gzip.decompress(linked.text)
+    yield gzip.decompress(encoder.finish().text)
 
 
 def paf(request: Request) -> Text:

@@ -120,8 +120,9 @@ def _confidence(source: Source, own: Spans) -> Ints:
     # Below the root, an insertion on one side cannot be told from a deletion on the other.
     phred = np.where(events.type == TYPES.index("unknown"), UNSETTLED, events.confidence)
     for branch in range(len(source.branches)):  # the events of one branch do not overlap
-        mine = events.branch == branch
-        span, event, _ = own.overlaps(events.start[mine], np.sort(events.end[mine]))
+        mine = np.flatnonzero(events.branch == branch)
+        mine = mine[np.lexsort((events.end[mine], events.start[mine]))]
+        span, event, _ = own.overlaps(events.start[mine], events.end[mine])
         np.minimum.at(least, span, phred[mine][event])
     return least
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from trackgen.hub.reader.events import Kinds
 from trackgen.hub.reader.selection import Selection
 from trackgen.hub.reader.source import Source
-from trackgen.jit import Bytes
 
-Text = Iterator[Bytes | bytes]
+Text = Iterator[Any]  # bytes, or arrays of them
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ through pysam one by one.
 """
 
 import shutil
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
@@ -15,15 +16,15 @@ from typing import IO
 
 import numpy as np
 import pysam
-from isal import isal_zlib
 from xopen import xopen
 
 from trackgen.alignment.species import listing
 from trackgen.dna import BASE_SETS
 from trackgen.errors import InputError
 from trackgen.formats.fields import distinct, split_all, text_of
+from trackgen.formats.maf_stream import STDIN
 from trackgen.formats.table import Strings, expand, format_rows, group_edges
-from trackgen.formats.vcf import Records, VcfReader, declared_key, with_info
+from trackgen.formats.vcf import Records, VcfReader, declared_key, reading, with_info
 from trackgen.hub.convert.output import write_text
 from trackgen.hub.convert.polarise import UNSETTLED, Variants, first_wrong_ref, polarise
 from trackgen.hub.convert.request import Request, Text
@@ -59,9 +60,10 @@ class _Annotator:
         ]
 
     def annotate(
-        self, contig: Strings, position: Ints, ref: Strings, alt: Strings, at: Callable[[int], str]
+        self, contig: Strings, position: Ints, ref: Strings, alt: Strings, unit: str, at: Ints
     ) -> tuple[Ints, Strings, Ints]:
-        """The records to keep, and for each its allele and confidence. `at` says where one is."""
+        """The records to keep, and for each its allele and confidence. Messages place a
+        record by `unit` and its number in `at`."""
         names, which = distinct(contig)
         numbers = self._contigs.numbers(names)
         for name, number, count in zip(names, numbers, np.bincount(which), strict=True):
@@ -77,7 +79,7 @@ class _Annotator:
 
         def complaint(row: int) -> str:
             place = f"{names[which[row]]}:{position[row]}"
-            return f"{self._name}, {at(row)}: REF is {text_of(ref, row)[:50]} at {place}"
+            return f"{self._name}, {unit} {at[row]}: REF is {text_of(ref, row)[:50]} at {place}"
 
         self._check(spans, contigs, ref, placed, complaint)
         kept = np.arange(len(spans))
@@ -142,24 +144,24 @@ def _variants(spans: Spans, ref: Strings, alt: Strings) -> tuple[Variants, Bools
 
 def annotate_vcf(request: Request, vcf: Path, output: Path, whole: bool) -> list[str]:
     """Returns notes for the user. Unless `whole`, only records in the selection are written."""
-    name = "standard input" if vcf == Path("-") else str(vcf)
+    name = "standard input" if vcf == STDIN else str(vcf)
     annotator = _Annotator(request, name, whole)
-    try:
-        with ExitStack() as stack:
-            handle: IO[bytes] = stack.enter_context(xopen(str(vcf), "rb", threads=0))
+    with ExitStack() as stack:
+        raw = sys.stdin.buffer if vcf == STDIN else stack.enter_context(vcf.open("rb"))
+        with reading(name):
+            handle: IO[bytes] = stack.enter_context(xopen(raw, "rb", threads=0))
             first = handle.read(len(_BCF))
-            if first != _BCF and output.suffix != ".bcf":
-                write_text(output, _text(VcfReader(handle, name, first), annotator))
-                return annotator.finish()
-            if not vcf.is_file():  # a pipe cannot be opened again
-                copy = stack.enter_context(NamedTemporaryFile(prefix="trackgen-"))
-                copy.write(first)
+        if first != _BCF and output.suffix != ".bcf":
+            write_text(output, _text(VcfReader(handle, name, first), annotator))
+            return annotator.finish()
+        if vcf == STDIN or not vcf.is_file():  # a pipe cannot be opened again
+            copy = stack.enter_context(NamedTemporaryFile(prefix="trackgen-"))
+            copy.write(first)
+            with reading(name):
                 shutil.copyfileobj(handle, copy)
-                copy.flush()
-                vcf = Path(copy.name)
-            _through_pysam(vcf, name, output, annotator)
-    except (EOFError, isal_zlib.error) as error:
-        raise InputError(f"{name} is damaged or cut short: {error}") from None
+            copy.flush()
+            vcf = Path(copy.name)
+        _through_pysam(vcf, name, output, annotator)
     return annotator.finish()
 
 
@@ -177,7 +179,8 @@ def _annotated(records: Records, annotator: _Annotator) -> tuple[Records, String
         records.position,
         records.ref,
         records.alt,
-        lambda row: f"line {records.numbers[row]}",
+        "line",
+        records.numbers,
     )
     settled = confidence != UNSETTLED
     known = format_rows(
@@ -189,7 +192,9 @@ def _annotated(records: Records, annotator: _Annotator) -> tuple[Records, String
 
 def _through_pysam(vcf: Path, name: str, output: Path, annotator: _Annotator) -> None:
     mode = {".bcf": "wb", ".gz": "wz", ".bgz": "wz"}.get(output.suffix, "w")
-    with _open_variants(vcf, name) as source:
+    with reading(name):
+        source = pysam.VariantFile(str(vcf.absolute()))
+    with source:
         for key in {ALLELE, CONFIDENCE} & set(source.header.info):
             source.header.info.remove_header(key)
         for line in annotator.declarations():
@@ -202,7 +207,8 @@ def _through_pysam(vcf: Path, name: str, output: Path, annotator: _Annotator) ->
                     np.array([record.pos for record in batch]),
                     Strings.of([record.ref or "." for record in batch]),
                     Strings.of([",".join(record.alts or ".") for record in batch]),
-                    lambda row, done=done: f"record {done + row + 1}",
+                    "record",
+                    done + 1 + np.arange(len(batch)),
                 )
                 text, done = alleles.data.tobytes().decode(), done + len(batch)
                 columns = (kept, alleles.start, alleles.end, confidence)
@@ -216,19 +222,10 @@ def _through_pysam(vcf: Path, name: str, output: Path, annotator: _Annotator) ->
                     target.write(batch[row])
 
 
-def _open_variants(vcf: Path, name: str) -> pysam.VariantFile:
-    try:
-        return pysam.VariantFile(str(vcf.absolute()))
-    except (OSError, ValueError) as error:
-        raise InputError(f"{name} cannot be read as VCF or BCF: {error}") from None
-
-
 def _batches(source: pysam.VariantFile, name: str) -> Iterator[list[pysam.VariantRecord]]:
-    size, declared = (
-        _RECORDS_TIMES_SAMPLES // (len(source.header.samples) + 4) + 1,
-        len(source.header.records),
-    )
-    try:
+    size = _RECORDS_TIMES_SAMPLES // (len(source.header.samples) + 4) + 1
+    declared = len(source.header.records)
+    with reading(name):
         while batch := list(islice(source, size)):
             if len(source.header.records) > declared:  # htslib declares what it meets
                 raise InputError(
@@ -236,5 +233,3 @@ def _batches(source: pysam.VariantFile, name: str) -> Iterator[list[pysam.Varian
                     f"{source.header.records[declared].get('ID')}: write VCF instead"
                 )
             yield batch
-    except (OSError, ValueError) as error:
-        raise InputError(f"{name} is damaged or cut short: {error}") from None

@@ -75,7 +75,7 @@ class Ancestor:
         batches = read_events(self.source, selection, kinds, min_confidence)
         events = Events(*np.hstack([np.empty((len(Events._fields), 0), np.int64), *batches]))
         contig, start = selection.on.assembly.local(events.start)
-        columns = {
+        columns: dict[str, NDArray[Any]] = {
             "chrom": np.array(selection.on.assembly.contigs, object)[contig],
             "start": start,
             "end": start + events.end - events.start,
@@ -87,7 +87,8 @@ class Ancestor:
             "to": np.where(events.new == ABSENT, 0, events.new).astype(np.uint32).view("U1"),
             "cpg": events.cpg == ord("1"),
         }
-        return np.asarray(np.rec.fromarrays(list(columns.values()), names=list(columns)))
+        fields = [(name, column.dtype) for name, column in columns.items()]
+        return np.asarray(np.rec.fromarrays(columns.values(), fields))
 
     def _select(self, region: Region, coordinates: Coordinates | None) -> Selection:
         selection = self.source.select(region, coordinates)

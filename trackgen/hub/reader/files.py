@@ -12,17 +12,18 @@ import numpy as np
 import py2bit
 import pyBigWig
 import pysam
-from isal import isal_zlib
 from numpy.typing import NDArray
 
 from trackgen.alignment.assembly import Assembly
 from trackgen.dna import COMPLEMENT
 from trackgen.errors import InputError
 from trackgen.formats.bbi.reader import NO_ROWS, BigBedReader, Rows
+from trackgen.formats.maf_stream import DAMAGE
 from trackgen.hub.index import Genome, Index
 from trackgen.hub.reader.spans import CHUNK, Spans, copy_spans
 from trackgen.jit import Bytes, Floats32
 
+_FAULTS: Any = (*DAMAGE, LookupError, RuntimeError, ValueError, struct.error)
 _WORTH_SKIPPING = 1 << 16  # bases between two spans; fewer are read through
 
 
@@ -136,5 +137,5 @@ class Files(ExitStack):
             if path.stat().st_size != self._sizes.get(name):
                 raise ValueError("its size is not that in index.json")
             yield path
-        except (OSError, LookupError, RuntimeError, ValueError, struct.error, isal_zlib.error) as e:
-            raise InputError(f"{path} cannot be read ({e}): run `trackgen check`") from None
+        except _FAULTS as error:
+            raise InputError(f"{path} cannot be read ({error}): run `trackgen check`") from None

@@ -70,6 +70,8 @@ def select(region: Region | None, genomes: Sequence[Files]) -> Selection:
         intervals = [(fspath(region), 0, MAX_CONTIG)]  # even if it looks like a range or a file
     else:
         intervals = parse_intervals(fspath(region))
+        if len(intervals) > 1 and intervals[-1][0] == fspath(region).strip():
+            intervals.pop()  # a range read as a contig's name, which it is not
     names = [name for name, _, _ in intervals]
     for genome in genomes:
         contig = ContigNames(genome.assembly.contigs).numbers(names)

@@ -14,8 +14,6 @@ from trackgen.hub.reader.lift import Lift
 from trackgen.hub.reader.selection import Coordinates, Region, Selection, select
 from trackgen.hub.reader.spans import Spans, copy_spans, covered
 from trackgen.jit import Bytes, Floats32, Ints
-from trackgen.names import safe_names
-from trackgen.phylo.tree import Tree
 from trackgen.tracks import DEFAULT
 from trackgen.trees import parse_tree
 
@@ -37,24 +35,22 @@ class Source:
 
     @property
     def reference(self) -> Files:
-        if self.index.reference not in self.genomes:
+        if self.index.reference is None:
             raise InputError("this hub has no reference: use the ancestor's own coordinates")
         return self.genomes[self.index.reference]
 
     @cached_property
-    def tree(self) -> Tree:
-        return parse_tree(self.index.tree or "", "the tree in index.json")
+    def branches(self) -> list[str]:
+        """Those directly below the ancestor, as the filters of its event tracks name them."""
+        own = self.own.genome.folder
+        stanzas = (file.stanza for file in self.index.files if file.assembly == own)
+        lists = (stanza.settings.get("filterValues.branch", "") for stanza in stanzas if stanza)
+        return sorted({name for each in lists for name in each.split(",")} - {"", own})
 
     @cached_property
-    def branches(self) -> list[str]:
-        """Those directly below the ancestor, as tracks name them."""
-        folders = safe_names(self.tree.names)
-        return [folders[child] for child in self.tree.children[self.tree.number[self.name]]]
-
-    @property
     def window(self) -> int:
         """How many bases to read at once of events, or of the alignment."""
-        return max(_ROWS_TIMES_BASES // len(self.tree), 1)
+        return max(_ROWS_TIMES_BASES // len(parse_tree(self.index.tree or "")), 1)
 
     def require(self, *kinds: str) -> None:
         # A kind that was built has no file if it had nothing to show.
@@ -134,4 +130,5 @@ class Source:
         self.require("chains", "confidence")
         letters = self.aligned(spans)
         doubtful = self.confidence_on(self.reference, spans) < min_confidence
-        return letters | (doubtful & (letters != UNKNOWN)) * np.uint8(LOWER_CASE)
+        letters |= (doubtful & (letters != UNKNOWN)) * np.uint8(LOWER_CASE)
+        return letters
