@@ -116,6 +116,13 @@ def test_a_fasta_that_differs_from_its_2bit(own_hub):
     assert f"{path}: differs from hominini/hominini.2bit in chr1:1-" in problems(own_hub)
 
 
+@pytest.mark.parametrize("size", [0, 5])
+def test_only_an_empty_contig_may_be_left_out(own_hub, size):
+    path = "hominini/chrom.sizes"
+    overwrite(own_hub, path, (own_hub / path).read_bytes() + b"extra\t%d\n" % size)
+    assert ("hominini.fa.fai: lacks the contig 'extra'" in problems(own_hub)) == bool(size)
+
+
 def test_a_link_out_of_the_hub(own_hub, tmp_path):
     (own_hub / "tree.nwk").rename(tmp_path / "tree.nwk")
     (own_hub / "tree.nwk").symlink_to(tmp_path / "tree.nwk")

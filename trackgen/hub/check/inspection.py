@@ -58,7 +58,7 @@ class Inspection:
         return path not in self._condemned
 
     def compare(self, path: str, contigs: Sizes, folder: str, whole: bool = False) -> bool:
-        """Whether a file's contigs are the assembly's: all of them, if `whole`."""
+        """Whether a file's contigs are the assembly's: all that have bases, if `whole`."""
         known = self.sizes.get(folder)
         if known is None:
             return False
@@ -72,7 +72,7 @@ class Inspection:
                 cause = f"gives {name!r} {size:,} bases, but in {folder} it has {known[name]:,}"
                 self.report(path, cause)
                 return False
-        if whole and len(contigs) < len(known):
-            self.report(path, f"lacks the contig {min(known.keys() - contigs.keys())!r}")
+        if whole and (absent := [name for name in known.keys() - contigs.keys() if known[name]]):
+            self.report(path, f"lacks the contig {min(absent)!r}")
             return False
         return True
