@@ -7,6 +7,8 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from trackgen.jit_cache import KernelCache
+
 Bytes = NDArray[np.uint8]
 Bools = NDArray[np.bool_]
 Ints = NDArray[np.int64]
@@ -18,23 +20,18 @@ Records = NDArray[Any]  # a structured array
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-_INNER = {
-    "error_model": "numpy",
-    "_nrt": False,
-    "no_cpython_wrapper": True,
-    "no_cfunc_wrapper": True,
-}
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _REORDER = {"contract", "reassoc", "nsz"}
 
 
 def kernel(function: F) -> F:
-    """Compile on first use, keep the result on disk, and run without the GIL.
+    """Compile on first use, keep the result on disk, and run without the GIL."""
+    return cast(F, _cached(numba.njit(**_OPTIONS)(function)))
 
-    Numba's cache does not notice a change to a kernel or constant in another file: after
-    one, delete the callers' `__pycache__`.
-    """
-    return cast(F, numba.njit(**_OPTIONS)(function))
+
+def float_kernel(function: F) -> F:
+    """A kernel whose floating-point sums may be fused and reordered, so that they vectorise."""
+    return cast(F, _cached(numba.njit(fastmath=_REORDER, **_OPTIONS)(function)))
 
 
 def inner_kernel(function: F) -> F:
@@ -43,9 +40,10 @@ def inner_kernel(function: F) -> F:
     It counts no references to its arguments, which can cost more than its work, and compiles
     faster for having no entry from Python.
     """
-    return cast(F, numba.njit(**_INNER, fastmath=_REORDER)(function))
+    bare = {"_nrt": False, "no_cpython_wrapper": True}
+    return cast(F, numba.njit(fastmath=_REORDER, **bare, **_OPTIONS)(function))
 
 
-def float_kernel(function: F) -> F:
-    """A kernel whose floating-point sums may be fused and reordered, so that they vectorise."""
-    return cast(F, numba.njit(fastmath=_REORDER, **_OPTIONS)(function))
+def _cached(dispatcher: Any) -> Any:
+    dispatcher._cache = KernelCache(dispatcher)
+    return dispatcher

@@ -32,6 +32,10 @@ def training_sets():
         (random_tree(8, 2), {"rate_scale": 0.3, "length": 80_000}),
         (random_tree(6, 3), {"rate_scale": 0.1, "length": 150_000}),
         (random_tree(5, 4), {"rate_scale": 0.04, "length": 200_000, "indel_scale": 0.7}),
+        (mammals, {"transposon_scale": 0.4}),
+        (mammals, {"transposon_scale": 0.5, "indel_scale": 1.3, "rate_scale": 0.9}),
+        (mammals, {"transposon_scale": 0.25, "indel_scale": 1.2}),
+        (mammals.pruned(TEN), {"transposon_scale": 0.4}),
     ]
     return [
         aligned(simulated(f"training{seed}", tree, seed=seed, **{"length": 40_000, **protocol}))

@@ -46,6 +46,7 @@ class Quality:
 
     noise: float  # how often the aligner put unrelated bases in one column
     off_reference: float  # the share of columns in long stretches that the reference lacks
+    masked: float  # the share of the root that is repeats
     refined: bool = False
 
     @property
@@ -53,7 +54,9 @@ class Quality:
         """How much each set of weights counts. Projection drops what is most often misaligned."""
         noisy = self.noise / (self.noise + _HALF_NOISY)
         threaded = self.off_reference / (self.off_reference + _HALF_THREADED)
-        return np.array([1, noisy, noisy * threaded, self.refined])
+        return np.array(
+            [1, noisy, noisy * threaded, noisy * 4 * (min(self.masked, 0.6) - 0.35), self.refined]
+        )
 
 
 @dataclass(frozen=True, eq=False)

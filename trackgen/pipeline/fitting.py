@@ -64,7 +64,7 @@ def fit_method(alignment: Alignment, settings: Settings) -> Method:
     tally = survey_indels(tree, sample)
     sizes = np.diff(sample.edges)
     apart = (sample.state[alignment.reference] & 1 == 0) & (sizes >= LONG_STRETCH)
-    quality = Quality(tally.noise, float(sizes[apart].sum() / sizes.sum()))
+    quality = Quality(tally.noise, float(sizes[apart].sum() / sizes.sum()), tally.masked_share)
     return Method(tree, model, cpg, indel_costs(tree, tally), quality, settings.indels)
 
 
