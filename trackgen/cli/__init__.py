@@ -4,6 +4,9 @@ Each command has its own module, and imports the library inside its function so 
 `--help` stays quick.
 """
 
+import gc
+import logging
+import os
 import signal
 import sys
 
@@ -43,6 +46,11 @@ def _group() -> None:
 
 
 def main() -> None:
+    # Our matrices are tiny, and idle BLAS threads spin on the cores that shards need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(200_000)  # imports make many objects and no garbage
+    logging.getLogger("trackgen").addHandler(logging.StreamHandler())
+    logging.getLogger("trackgen").setLevel(logging.INFO)
     # A scheduler's stop, or a closed terminal, clears up as Ctrl-C does.
     for stop in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(stop) == signal.SIG_DFL:  # not under nohup
@@ -56,3 +64,5 @@ def main() -> None:
         sys.exit(f"trackgen: {about}{error.strerror or error}")
     except MemoryError:
         sys.exit("trackgen: out of memory")
+    finally:
+        gc.freeze()  # or Python goes through them all on its way out
