@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: hub test bench clean
+.PHONY: hub test bench calibrate clean
 
 hub: .venv/installed
 	$(BIN)/trackgen build hub/alignment.maf.gz --tree hub/tree.nwk --reference human \
@@ -15,6 +15,9 @@ test: .venv/installed
 
 bench: .venv/installed
 	$(BIN)/python -m tests.benchmarks $(BENCH)
+
+calibrate: .venv/installed
+	$(BIN)/python -m tests.benchmarks.calibrate
 
 clean:
 	rm -rf .venv build hub/build
