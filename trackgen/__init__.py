@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from trackgen.pipeline.build import build as build
     from trackgen.pipeline.fit import fit as fit
     from trackgen.pipeline.index import index as index
+    from trackgen.simulate.scoring.evaluate import evaluate as evaluate
+    from trackgen.simulate.scoring.evaluate import evaluate_genes as evaluate_genes
 
 __version__ = "0.1.0"
 
@@ -27,6 +29,8 @@ _PUBLIC = {
     "check_hub": "trackgen.hub.check",
     "rewrite_hub": "trackgen.hub.rewrite",
     "serve_hub": "trackgen.hub.serve",
+    "evaluate": "trackgen.simulate.scoring.evaluate",
+    "evaluate_genes": "trackgen.simulate.scoring.evaluate",
 }
 
 

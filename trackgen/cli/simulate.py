@@ -6,8 +6,11 @@ from typing import Annotated
 import typer
 from typer import Option
 
+_FOR_CLUSTERS = {"output", "clusters", "species", "events", "length", "seed"}
+
 
 def simulate(
+    context: typer.Context,
     output: Annotated[Path, Option("--output", "-o", help="A new or empty folder.")],
     tree: Annotated[
         Path | None,
@@ -20,12 +23,15 @@ def simulate(
         str | None,
         Option(help="The species to project on. Default: human, or else the first leaf."),
     ] = None,
-    length: Annotated[int, Option(help="Bases in the root's genome.")] = 50_000,
+    length: Annotated[
+        int | None, Option(help="Bases in the root. Default: 50000, or 500000 for a cluster.")
+    ] = None,
     chromosomes: Annotated[int, Option(help="Chromosomes that share that length.")] = 1,
     cpg_factor: Annotated[float, Option(help="How much faster transitions are in a CpG.")] = 10,
     indel_scale: Annotated[
         float, Option(help="Multiply the rates of deletions, insertions and transposons.")
     ] = 1,
+    transposon_scale: Annotated[float, Option(help="Multiply that of transposons again.")] = 1,
     rate_scale: Annotated[float, Option(help="Multiply every branch length.")] = 1,
     gamma_shape: Annotated[
         float | None,
@@ -38,23 +44,48 @@ def simulate(
         bool,
         Option("--multiz-only", help="Write only the tree and an uncompressed multiz.maf."),
     ] = False,
+    clusters: Annotated[
+        bool,
+        Option(
+            "--clusters", help="Evolve a gene cluster by duplication, in --species species (3)."
+        ),
+    ] = False,
+    events: Annotated[
+        int | None,
+        Option(help="With --clusters: events in each lineage between speciations. Default: 10."),
+    ] = None,
 ) -> None:
     """Evolve genomes down a tree, and write them with their true history."""
     if tree and species is not None:
         raise typer.BadParameter("give --tree or --species, not both")
+    if events is not None and not clusters:
+        raise typer.BadParameter("--events needs --clusters")
+    for option in context.command.params if clusters else ():
+        if option.name not in _FOR_CLUSTERS and context.params[option.name or ""] != option.default:
+            raise typer.BadParameter(f"{option.opts[0]} does not go with --clusters")
 
     from trackgen.simulate import history
-    from trackgen.simulate.folder import require_empty, write_simulation
+    from trackgen.simulate.clusters import ClusterProtocol, simulate_cluster
+    from trackgen.simulate.folder import require_empty, write_cluster, write_simulation
     from trackgen.simulate.mammals import random_tree
     from trackgen.simulate.protocol import Protocol
     from trackgen.trees import read_tree
 
     require_empty(output)
+    if clusters:
+        wishes = {"species": species, "events": events, "length": length, "seed": seed}
+        cluster = simulate_cluster(
+            ClusterProtocol(**{name: n for name, n in wishes.items() if n is not None})
+        )
+        write_cluster(cluster, output)
+        typer.echo(f"Simulated a cluster with {len(cluster.events)} events in {output}", err=True)
+        return
     protocol = Protocol(
-        length=length,
+        length=Protocol.length if length is None else length,
         chromosomes=chromosomes,
         cpg_factor=cpg_factor,
         indel_scale=indel_scale,
+        transposon_scale=transposon_scale,
         rate_scale=rate_scale,
         gamma_shape=gamma_shape,
         inversions=inversions,

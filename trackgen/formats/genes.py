@@ -9,6 +9,7 @@ from urllib.parse import unquote
 from xopen import xopen
 
 from trackgen.errors import InputError
+from trackgen.formats.maf_stream import DAMAGE
 
 MAX_LINE = 1_000_000
 MAX_POSITION = 2**40
@@ -66,7 +67,7 @@ def _rows(path: Path) -> Iterator[tuple[int, list[str]]]:
                     raise InputError.at(path, number, f"over {MAX_LINE:,} characters in a line")
                 if line.strip() and not line.lstrip().startswith(("#", "track ", "browser ")):
                     yield number, [text.strip() for text in line.strip().split("\t")]
-        except Exception as error:  # each kind of compression has its own
+        except DAMAGE as error:
             raise InputError.at(path, number + 1, f"the file is damaged ({error})") from None
 
 

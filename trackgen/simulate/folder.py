@@ -14,7 +14,9 @@ from trackgen.errors import InputError
 from trackgen.formats.fasta import FastaEncoder
 from trackgen.formats.maf_writer import HEADER, format_blocks
 from trackgen.jit import Bytes, Records
+from trackgen.phylo.tree import Tree
 from trackgen.simulate.alignments import Aligner
+from trackgen.simulate.clusters import GENE_LENGTH, SimulatedCluster
 from trackgen.simulate.history import EVENT, EVENT_TYPES, Genomes, Simulation
 from trackgen.simulate.transposons import FAMILIES
 from trackgen.trees import format_tree
@@ -26,6 +28,7 @@ TRUE_MAF = "true.maf.gz"
 MULTIZ_MAF = "multiz.maf"
 EVENTS = "events.tsv"
 SYNTENY = "synteny.tsv"
+GENES = "genes.gff3"
 
 
 def require_empty(folder: Path) -> None:
@@ -45,13 +48,40 @@ def write_simulation(
     reference = reference or ("human" if "human" in leaves else leaves[0])
     if reference not in leaves:
         raise InputError(f"the reference {reference!r} is not a leaf of the tree")
-    require_empty(folder)
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / TREE).write_text(format_tree(tree) + "\n", encoding="utf-8")
+    _start(folder, tree)
     if multiz_only:
         _write_multiz(simulation, folder, tree.number[reference])
     else:
         _write_truth(simulation, folder, tree.number[reference])
+
+
+def write_cluster(cluster: SimulatedCluster, folder: Path) -> None:
+    """Each genome is one record, named like the genome."""
+    _start(folder, cluster.tree)
+    (folder / GENOMES).mkdir()
+    bases = {name: sites["base"].copy() for name, sites in cluster.genomes.items()}
+    for name in cluster.species:
+        _write_fasta(folder / GENOMES / f"{name}.fa", [(name, bases.pop(name))])
+    if bases:
+        _write_fasta(folder / ANCESTORS, bases.items())
+    with (folder / EVENTS).open("w", encoding="utf-8") as events:
+        _write_rows(events, [("type", "branch", "length", "orientation", "tandem")])
+        rows = ((e.type, e.branch, e.length, e.orientation, int(e.tandem)) for e in cluster.events)
+        _write_rows(events, rows)
+    with (folder / GENES).open("w", encoding="utf-8") as genes:
+        genes.write("##gff-version 3\n")
+        for number, (name, middle) in cluster.genes().items():
+            first = max(middle - GENE_LENGTH // 2, 0) + 1
+            last = min(middle + GENE_LENGTH // 2, len(cluster.genomes[name]))
+            fields = name, "trackgen", "CDS", first, last, ".", "+", 0, f"ID=gene{number}"
+            _write_rows(genes, [fields])
+
+
+def _start(folder: Path, tree: Tree | None) -> None:
+    require_empty(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    if tree:
+        (folder / TREE).write_text(format_tree(tree) + "\n", encoding="utf-8")
 
 
 def _create(path: Path) -> IO[bytes]:

@@ -144,7 +144,7 @@ def test_a_stop_that_no_species_has(plain, tmp_path):
     result = CliRunner().invoke(app, ["evaluate", str(tmp_path / "hub"), "--genes", str(genes)])
     assert re.search(r"^top +3 +1 +0$", result.stdout, re.MULTILINE)
 
-    with pytest.raises(InputError, match="build it with the alignment track"):
+    with pytest.raises(InputError, match="needs the hub's alignment"):
         evaluate_genes(plain[0], genes)
     for line, cause in (("X\tx\tCDS\t1\t9", "named like chr1"), ("1\tx\tCDS\t1\t999", "another")):
         genes.write_text(f"{line}\t.\t+\t0\tParent=t\n")

@@ -93,11 +93,6 @@ class Frames:
         self.transcript, self.start, self.end, self.offset = np.array(rows, int).reshape(-1, 4).T
         self.minus = np.array([transcript.minus for transcript in transcripts])
 
-    def overlap(self, starts: Ints, ends: Ints) -> Bools:
-        """Which of these intervals touch an exon."""
-        begun = np.searchsorted(np.sort(self.start), ends)
-        return begun > np.searchsorted(np.sort(self.end), starts, "right")
-
     def read(self, bases: _Bases) -> tuple[_Sites, _Sites, _Sites]:
         """The codons that a genome has, the stops among them, and its frameshifts."""
         # Each exon runs from its first aligned base to its last.

@@ -93,7 +93,11 @@ class GeneEvaluation:
 
 def evaluate(hub: PathName, truth: PathName) -> Evaluation:
     """Score a hub against a simulation's folder, or against a FASTA of the true ancestors."""
-    opened, known = _open(hub, truth)
+    with ScoredHub(Path(hub)) as opened:
+        return _evaluate(opened, _truth_of(opened, Path(truth)))
+
+
+def _evaluate(opened: ScoredHub, known: Truth) -> Evaluation:
     scores = {}
     indels: dict[tuple[str, str], Matches] = {}
     for name, comparison, phred in _compare(opened, known):
@@ -113,26 +117,26 @@ def evaluate(hub: PathName, truth: PathName) -> Evaluation:
 
 def compare_ancestors(hub: PathName, truth: PathName) -> Iterator[Compared]:
     """Each ancestor base by base: which are wrong, beside the confidence that they were given."""
-    return _compare(*_open(hub, truth))
+    with ScoredHub(Path(hub)) as opened:
+        yield from _compare(opened, _truth_of(opened, Path(truth)))
 
 
-def _open(hub: PathName, truth: PathName) -> tuple[ScoredHub, Truth]:
-    opened = ScoredHub(Path(hub))
-    known = read_truth(Path(truth), opened.tree)
+def _truth_of(opened: ScoredHub, truth: Path) -> Truth:
+    known = read_truth(truth, opened.tree)
     if not any(known.names.get(name) in known.ancestors for name in opened.ancestors):
         names = ", ".join(opened.ancestors[:5])
         raise InputError(
             f"{truth} has the sequence of none of the hub's ancestors, such as {names}"
         )
-    return opened, known
+    return known
 
 
 def _compare(hub: ScoredHub, truth: Truth) -> Iterator[Compared]:
     for name in hub.ancestors:
         if (true := truth.names.get(name)) in truth.ancestors:
-            genome = hub.sequence(name)
+            genome = hub.genome(name)
             comparison = Comparison(genome, truth.ancestors[true], truth.breakpoints[true])
-            yield Compared(name, comparison, hub.confidence(name, genome))
+            yield Compared(name, comparison, hub.confidence(name))
 
 
 def _run_lengths(comparison: Comparison) -> RunLengths:
@@ -163,7 +167,7 @@ def _score_indels(
     inferred = (
         # The ends change places if the contig runs the other way.
         indel._replace(start=int(min(positions[indel.start], positions[max(end - 1, indel.start)])))
-        for indel, end in hub.indels(ancestor, comparison.reconstruction)
+        for indel, end in hub.indels(ancestor)
         if indel.branch in branches
     )
     return match_indels(true, inferred)
@@ -171,15 +175,11 @@ def _score_indels(
 
 def evaluate_genes(hub: PathName, genes: PathName) -> GeneEvaluation:
     """Count stops and frameshifts in the ancestors. `genes` annotates the hub's reference."""
-    opened = ScoredHub(Path(hub))
-    transcripts = exons = Survey(0, 0, dict.fromkeys(opened.ancestors, NO_DAMAGE))
-    with opened.alignment() as track:
-        sizes = track.chroms()
-        for chrom, some in _by_chromosome(Path(genes), sizes).items():
+    with ScoredHub(Path(hub)) as opened:
+        transcripts = exons = Survey(0, 0, dict.fromkeys(opened.ancestors, NO_DAMAGE))
+        for chrom, some in _by_chromosome(Path(genes), opened.contigs).items():
             frames = Frames(some)
-            entries = track.entries(chrom, 0, sizes[chrom]) or []
-            coding = frames.overlap(*np.array([e[:2] for e in entries], int).reshape(-1, 2).T)
-            blocks = (opened.rows(entries[block][2]) for block in np.flatnonzero(coding))
+            blocks = opened.blocks(chrom, frames.start, frames.end)
             surveys = find_damage(frames, blocks, opened.ancestors)
             transcripts, exons = transcripts + surveys[0], exons + surveys[1]
     return GeneEvaluation(transcripts, exons)
@@ -200,6 +200,6 @@ def _by_chromosome(path: Path, sizes: dict[str, int]) -> dict[str, list[Transcri
     if not found:
         raise InputError(
             f"{path} has genes on sequences such as {transcripts[0].chrom}, and the hub's "
-            f"reference has none of them: its own are named like {next(iter(sizes))}"
+            f"reference has none of them: its own are named like {next(iter(sizes), '')}"
         )
     return found

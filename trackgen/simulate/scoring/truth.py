@@ -5,18 +5,22 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from Bio.SeqIO.FastaIO import SimpleFastaParser
 from xopen import xopen
 
 from trackgen.errors import InputError
+from trackgen.formats.maf_stream import DAMAGE
 from trackgen.jit import Ints
 from trackgen.phylo.tree import Tree
 from trackgen.simulate import folder
 from trackgen.simulate.scoring.bases import Genome
 from trackgen.simulate.scoring.events import Indel
 from trackgen.trees import read_tree
+
+_UNREADABLE: Any = (*DAMAGE, UnicodeError)
 
 
 @dataclass(frozen=True)
@@ -68,8 +72,10 @@ def _true_names(tree: Tree, true: Tree) -> dict[str, str]:
 def read_fasta(path: Path) -> dict[str, str]:
     with xopen(path, "rt", encoding="utf-8-sig", threads=0) as handle:
         try:
-            records = [(title.split()[0], bases) for title, bases in SimpleFastaParser(handle)]
-        except Exception as error:  # each kind of compression has its own
+            records = [
+                ("".join(title.split()[:1]), bases) for title, bases in SimpleFastaParser(handle)
+            ]
+        except _UNREADABLE as error:
             raise InputError(f"{path}: not FASTA, or damaged ({error})") from None
     if len(dict(records)) < len(records):
         raise InputError(f"{path}: two records have the same name")
