@@ -4,8 +4,10 @@ from pathlib import Path
 
 import pytest
 
+import trackgen
 from tests.docs import run_page
 from tests.hub.hubs import COMMAND, contents, stanzas
+from tests.support import EXAMPLE_MAF, EXAMPLE_TREE
 from trackgen import InputError, check_hub, rewrite_hub
 
 
@@ -81,3 +83,11 @@ def test_a_full_disk_changes_nothing(own_hub, example_hub, monkeypatch):
 
 def test_the_tutorial(tmp_path):
     assert "email you@example.org" in run_page("docs/browsing.md", tmp_path)
+
+
+def test_settings_outlast_a_forced_build(own_hub, tmp_path):
+    (tmp_path / "igv.js").write_text("// igv")
+    trackgen.rewrite_hub(own_hub, email="owner@example.org", igv_js=tmp_path / "igv.js")
+    built = trackgen.build(EXAMPLE_MAF, own_hub, tree=EXAMPLE_TREE, tracks="fasta", force=True)
+    assert "email owner@example.org" in (own_hub / "hub.txt").read_text()
+    assert (own_hub / built.index.labels.igv_js).read_text() == "// igv"

@@ -10,7 +10,6 @@ from trackgen import __version__
 from trackgen.ancestors.method import Method
 from trackgen.ancestors.reconstruction import Reconstruction
 from trackgen.hub.index import Genome, Index, Skipped
-from trackgen.hub.write import write_hub
 from trackgen.pipeline.branches import count_indels, write_branches
 from trackgen.pipeline.executors import open_executor, thread_count
 from trackgen.pipeline.fitting import check_settings
@@ -119,7 +118,7 @@ def build(
         files = publish(reconstruction, kinds, work.hub, executor, advance)
         write_branches(work.hub / "branches.tsv", reconstruction, indel_counts)
         files += _write_model(work.hub, planned.method)
-        index = write_hub(work.hub, _index(reconstruction, options, report), files)
+        index = work.finish(_index(reconstruction, options, report), files)
     return Built(Path(output), index, report.notes)
 
 

@@ -13,18 +13,21 @@ import os
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from trackgen.errors import InputError
 from trackgen.formats.checksum import checksum
-from trackgen.hub.index import Index
+from trackgen.hub.index import NAME, Index
+from trackgen.hub.write import write_hub
+from trackgen.tracks.base import DataFile
 
 
 @dataclass(frozen=True)
 class Workspace:
     root: Path
+    target: Path
     force: bool
 
     @property
@@ -34,6 +37,17 @@ class Workspace:
     @property
     def scratch(self) -> Path:
         return self.root / "scratch"
+
+    def finish(self, index: Index, files: Sequence[DataFile]) -> Index:
+        """Write the hub's text, with whatever `trackgen hub` had set on the hub that it replaces."""
+        if (self.target / NAME).exists():
+            old = Index.read(self.target)
+            igv = [f for f in old.files if f.kind == "igv" and (self.target / f.path).is_file()]
+            for file in igv:
+                shutil.copyfile(self.target / file.path, self.hub / file.path)
+            index = replace(index, labels=old.labels)
+            files = [*files, *(DataFile(f.path, f.kind, f.format, f.assembly) for f in igv)]
+        return write_hub(self.hub, index, files)
 
     def shards(self, job: Mapping[str, Any]) -> Path:
         """The folder of shards, which keeps those of an interrupted run of the same job."""
@@ -63,7 +77,7 @@ def staged(output: Path, force: bool, inputs: Sequence[Path] = ()) -> Iterator[W
     cramped = target.is_mount() or (target.is_dir() and not os.access(target.parent, os.W_OK))
     name = os.fsencode(target.name)[:200].decode(errors="ignore")
     root = (target if cramped else target.parent) / f".{name}.trackgen"
-    work, done = Workspace(root, force), False
+    work, done = Workspace(root, target, force), False
     with _locked(root, output):
         try:
             _settle(work, target)

@@ -18,7 +18,7 @@ from trackgen.tracks.base import Job, Stanza
 from trackgen.tracks.outputs import Parts, autosql, bbi_contigs, bbi_output, job, on_contigs
 
 # Young to old. Lightness falls steadily, so the order survives any kind of colour vision.
-_RAMP = np.array([[240, 200, 40], [60, 160, 130], [30, 40, 110]])
+_RAMP = np.array([[205, 145, 0], [30, 125, 105], [30, 40, 110]])
 _ORIGINS = Strings.of(["unknown", "inserted"])
 
 

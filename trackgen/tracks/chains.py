@@ -111,7 +111,7 @@ def _stanza(pair: Pair, links: str) -> Stanza:
     (here, there), folder = pair.names, pair.folders[1]
     return Stanza(
         f"chain_{folder}",
-        f"bigChain {folder}",
+        f"bigChain {there if pair.reconstruction.assembly(pair.query).hosted else folder}",
         f"Chain {there}",
         f"Chains from {here} to {there}",
         "Chains",

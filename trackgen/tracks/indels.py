@@ -128,7 +128,7 @@ def _stanza(reconstruction: Reconstruction, on: int, branches: list[int]) -> Sta
         "told from a deletion on the other, so their type is unknown (grey).\n\n"
         f"An event covers those of its bases that {name} has. If it has none, the event is a "
         f"point between two bases.\n\n{style.PHRED_NOTE}",
-        "squish",
+        "pack",
         1,
         {
             "itemRgb": "on",
