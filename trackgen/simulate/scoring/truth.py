@@ -47,13 +47,14 @@ def read_truth(path: Path, hub_tree: Tree) -> Truth:
             starts[name].append(row.position(ancestors[name], "chrom", "start"))
     breakpoints = {name: np.array(some, int) for name, some in starts.items()}
 
+    # A gene cluster's folder has events of another kind, and no synteny.
+    has_events = own and all((path / name).is_file() for name in (folder.EVENTS, folder.SYNTENY))
     indels: dict[str, list[Indel]] = {branch: [] for branch in parents}
-    for row in _table(path / folder.EVENTS):
+    for row in _table(path / folder.EVENTS) if has_events else ():
         kind, branch = row.text("type"), row.text("branch")
         if kind in ("insertion", "deletion") and (parent := parents.get(branch)) in ancestors:
             start = row.position(ancestors[parent], "parent_chrom", "parent_start")
             indels[branch].append(Indel(branch, kind, row.number("length"), start))
-    has_events = own and (path / folder.EVENTS).is_file()
     names = _true_names(hub_tree, tree)
     return Truth(names, parents, ancestors, breakpoints, indels if has_events else None)
 
