@@ -39,7 +39,7 @@ class Workspace:
         return self.root / "scratch"
 
     def finish(self, index: Index, files: Sequence[DataFile]) -> Index:
-        """Write the hub's text, with whatever `trackgen hub` had set on the hub that it replaces."""
+        """Write the hub's text, with whatever `trackgen hub` had set on the one it replaces."""
         if (self.target / NAME).exists():
             old = Index.read(self.target)
             igv = [f for f in old.files if f.kind == "igv" and (self.target / f.path).is_file()]
