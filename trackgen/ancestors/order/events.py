@@ -48,15 +48,15 @@ def rearrangements(
 
 
 def duplications(
-    tree: Tree, reference: int, copies: Records, starts: Ints, scaffolds: Ints, has: Bools
+    tree: Tree, reference: int, copies: Records, edges: Ints, scaffolds: Ints, has: Bools
 ) -> Records:
     """A copy arose above the oldest of the reference's ancestors that has it, if a species
     that left the lineage before then has the same bases elsewhere."""
     joins_at = np.full(tree.n_leaves, reference)
     for node in reversed([reference, *tree.lineage(reference)]):
         joins_at[slice(*tree.spans[node]) if node != reference else reference] = node
-    first, last = pieces_under(copies, starts)
-    pieces, outside = ranges(first, last + 1 - first), np.full(len(starts), -1)
+    first, last = pieces_under(copies, edges)
+    pieces, outside = ranges(first, last + 1 - first), np.full(len(scaffolds), -1)
     np.maximum.at(outside, pieces, joins_at[copies["leaf"]].repeat(last + 1 - first))
     pieces = np.flatnonzero((outside >= 0) & has[reference])
     branch = np.where(has[:, pieces], joins_at[:, None], reference).max(axis=0)

@@ -8,6 +8,7 @@ import numpy as np
 from trackgen.alignment.order import Order
 from trackgen.alignment.spool import Spool
 from trackgen.ancestors.layout import Arrangement
+from trackgen.ancestors.order.absences import mark_absences
 from trackgen.ancestors.order.contigs import arrange, mates_of
 from trackgen.ancestors.order.duplicates import single_copy_strips
 from trackgen.ancestors.order.events import SITE, duplications, rearrangements
@@ -45,12 +46,14 @@ def infer_order(
 ) -> Pieces:
     """`leaves` gives the spool's number, by which `contig_sizes` go, for each leaf of the tree.
 
-    Erases the further copies of duplicated bases from the spool.
+    Changes the alignment where order shows that a species lacks something: the further copies
+    of a duplication, and insertions at breakpoints.
     """
     finished = finished_assemblies(contig_sizes, spool.reference)
     strips, copies = single_copy_strips(spool, order, len(finished))
     strips = without_noise(strips, spool, order)
     starts = cut_columns(strips, copies, finished, order)
+    mark_absences(strips, spool, order)
     if len(starts) == 1:
         return pieces_as_reference(order, tree)
     species = Genomes(
@@ -64,9 +67,11 @@ def infer_order(
     numbers = np.zeros(len(finished), np.int64)
     numbers[leaves] = tree.leaves
     reference, copies["leaf"] = int(numbers[spool.reference]), numbers[copies["leaf"]]
-    widths = np.diff(starts, append=order.columns[-1])
-    arrangements, supports, sites = _arrange_all(tree, reference, species, scaffolds, widths)
-    sites.append(duplications(tree, reference, copies, starts, scaffolds, species.has))
+    edges = np.append(starts, order.columns[-1])
+    arrangements, supports, sites = _arrange_all(
+        tree, reference, species, scaffolds, np.diff(edges)
+    )
+    sites.append(duplications(tree, reference, copies, edges, scaffolds, species.has))
     return Pieces(starts, arrangements, supports, np.concatenate(sites, dtype=SITE))
 
 

@@ -14,7 +14,7 @@ from trackgen.alignment.blocks import count_bases, ranges
 from trackgen.alignment.neighbours import MAX_JUMP
 from trackgen.alignment.order import Order
 from trackgen.alignment.spool import Spool, slabs
-from trackgen.ancestors.order.strips import in_line, neighbours
+from trackgen.ancestors.order.strips import in_line, neighbours, tips_between
 from trackgen.formats.maf import ALIGNED
 from trackgen.jit import Bools, Bytes, Ints, Ints32, Records, inner_kernel, kernel
 
@@ -51,9 +51,9 @@ def cut_columns(strips: Records, copies: Records, finished: Bools, order: Order)
     telling = np.repeat(finished[strips["leaf"]], 2)
     telling[np.concatenate(_joined_tips(strips, finished, order))] = True
     before = np.flatnonzero(in_line(strips) & (telling[1:-1:2] | telling[2::2]))
-    head, tail = cores(strips)
+    head, tail = _cores(strips)
     edges = np.concatenate([copies["start"], copies["end"]])
-    slack = np.tile(cores(copies)[0] - copies["start"], 2)
+    slack = np.tile(_cores(copies)[0] - copies["start"], 2)
     left = np.concatenate([strips["end"][before], edges])
     right = np.concatenate([strips["start"][before + 1], edges])
     low = np.concatenate([tail[before], edges - slack])
@@ -74,22 +74,47 @@ def cut_columns(strips: Records, copies: Records, finished: Bools, order: Order)
     return np.union1d(fixed[:-1], cuts.clip(np.maximum.reduceat(low, heads), high[heads]))
 
 
-def cores(stretches: Records) -> tuple[Ints, Ints]:
+def _cores(stretches: Records) -> tuple[Ints, Ints]:
     """The columns of each, without the edges that may have overrun a breakpoint."""
     slack = np.minimum((stretches["end"] - stretches["start"]) // 4, OVERRUN)
     return stretches["start"] + slack, stretches["end"] - slack
 
 
-def pieces_under(stretches: Records, starts: Ints) -> tuple[Ints, Ints]:
-    """The first and the last of each."""
-    head, tail = cores(stretches)
-    return np.searchsorted(starts, head, "right") - 1, np.searchsorted(starts, tail) - 1
+def pieces_under(stretches: Records, edges: Ints) -> tuple[Ints, Ints]:
+    """The first and the last of each: those under its core, and any that it mostly covers."""
+    (first, last), middles = _pieces_of_cores(stretches, edges), edges[:-1] + edges[1:]
+    return (
+        np.minimum(first, np.searchsorted(middles, 2 * stretches["start"], "right")),
+        np.maximum(last, np.searchsorted(middles, 2 * stretches["end"]) - 1),
+    )
+
+
+def _pieces_of_cores(stretches: Records, edges: Ints) -> tuple[Ints, Ints]:
+    head, tail = _cores(stretches)
+    return np.searchsorted(edges, head, "right") - 1, np.searchsorted(edges, tail) - 1
+
+
+def _share_out(strips: Records, edges: Ints) -> tuple[Ints, Ints]:
+    """Like `pieces_under`, but a strip gives up a piece that its neighbour's core is on."""
+    (first, last), (inner_first, inner_last) = (
+        pieces_under(strips, edges),
+        _pieces_of_cores(strips, edges),
+    )
+    before = np.flatnonzero(in_line(strips))
+    last[before] = np.maximum(
+        np.minimum(last[before], inner_first[before + 1] - 1), inner_last[before]
+    )
+    first[before + 1] = np.minimum(
+        np.maximum(first[before + 1], last[before] + 1), inner_first[before + 1]
+    )
+    return first, last
 
 
 def spell_species(
     strips: Records, finished: Bools, starts: Ints, spool: Spool, order: Order
 ) -> Genomes:
-    leaf, (first, last) = strips["leaf"], pieces_under(strips, starts)
+    edges = np.append(starts, order.columns[-1])
+    leaf, (first, last) = strips["leaf"], _share_out(strips, edges)
     mates = np.full((len(finished), 2 * len(starts)), UNKNOWN, np.int32)
     mates[finished] = TELOMERE
     owner, inner = leaf.repeat(last - first), 2 * ranges(first, last - first) + 1
@@ -101,7 +126,7 @@ def spell_species(
     mates[leaf[one // 2], ends[one]] = ends[other]
     mates[leaf[one // 2], ends[other]] = ends[one]
 
-    bases, edges = np.zeros((len(finished), len(starts)), np.uint8), np.append(starts, 1 << 62)
+    bases = np.zeros((len(finished), len(starts)), np.uint8)
     for slab in slabs(order.blocks):
         text = spool.load(order.blocks[:0]).text
         _count(order.blocks, slab.start, slab.stop, order.columns, spool.rows(), text, edges, bases)
@@ -111,7 +136,7 @@ def spell_species(
 
 
 def _joined_tips(strips: Records, finished: Bools, order: Order) -> tuple[Ints, Ints]:
-    """The ends of strips, numbered like those of pieces, that meet in their species."""
+    """The ends of strips that meet in their species."""
     lower, upper = neighbours(strips)
     together = strips["scaffold"][lower] == strips["scaffold"][upper]
     # Scaffolds that lie far apart may have sequence between them that was not given.
@@ -123,8 +148,7 @@ def _joined_tips(strips: Records, finished: Bools, order: Order) -> tuple[Ints, 
     local = together & (gap <= MAX_JUMP)
     inland = _bases_to_tip(strips, lower, upper) >= min(REPEAT, order.columns[-1] // 100)
     kept = near & (local | inland | finished[strips["leaf"][lower]])
-    lower, upper = lower[kept], upper[kept]
-    return 2 * lower + 1 - strips["falling"][lower], 2 * upper + strips["falling"][upper]
+    return tips_between(strips, lower[kept], upper[kept])
 
 
 def _bases_to_tip(strips: Records, lower: Ints, upper: Ints) -> Ints:

@@ -55,9 +55,9 @@ def without_noise(strips: Records, spool: Spool, order: Order) -> Records:
     weight = strips["bases"] - masked + masked // REPEAT_DISCOUNT
     # Aligners shuffle short rows, but do not turn them round.
     turns = np.concatenate([[False], in_line(strips) & (np.diff(strips["falling"]) != 0), [False]])
-    plausible = (turns[1:] | turns[:-1])[: len(strips)] | (3 * weight >= sure)
-    snug = plausible & _snug(strips) & (2 * masked < strips["bases"])
-    return _merged(_take(strips, (weight >= sure) | snug))
+    plausible = (turns[1:] | turns[:-1])[: len(strips)] | (3 * strips["bases"] >= sure)
+    plausible &= (2 * masked < strips["bases"]) | ~_may_be_inserted(strips)
+    return _merged(_take(strips, (weight >= sure) | (plausible & _snug(strips))))
 
 
 def neighbours(strips: Records) -> tuple[Ints, Ints]:
@@ -65,6 +65,11 @@ def neighbours(strips: Records) -> tuple[Ints, Ints]:
     by_place = np.argsort(strips["low"], kind="stable")
     pairs = np.flatnonzero(np.diff(strips["low"][by_place] >> SOURCE_SHIFT) == 0)
     return by_place[pairs], by_place[pairs + 1]
+
+
+def tips_between(strips: Records, lower: Ints, upper: Ints) -> tuple[Ints, Ints]:
+    """The ends by which neighbours meet. Strip `s` has `2 * s` on its left and `2 * s + 1`."""
+    return 2 * lower + 1 - strips["falling"][lower], 2 * upper + strips["falling"][upper]
 
 
 def in_line(strips: Records) -> Bools:
@@ -112,6 +117,14 @@ def _merged(strips: Records) -> Records:
     for name, gather in (("low", np.minimum), ("high", np.maximum), ("bases", np.add)):
         merged[name] = gather.reduceat(strips[name], heads)
     return merged
+
+
+def _may_be_inserted(strips: Records) -> Bools:
+    """In its species it ends a contig, or parts two strips that would otherwise be one."""
+    (lower, upper), sides = neighbours(strips), np.full((2, len(strips)), -1)
+    sides[0, upper], sides[1, lower] = lower, upper
+    inserted: Bools = (sides.min(axis=0) < 0) | (np.abs(sides[0] - sides[1]) == 1)
+    return inserted
 
 
 def _snug(strips: Records) -> Bools:
