@@ -1,8 +1,9 @@
 """VCF text, many records at a time. INFO fields can be replaced while every other byte is kept."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from typing import IO, NamedTuple
 
 import numpy as np
@@ -14,54 +15,76 @@ from trackgen.formats.table import Strings, format_rows
 from trackgen.jit import Bools, Bytes, Ints
 
 BATCH = 1 << 22  # bytes
-MAX_LINE = 1 << 28
+MAX_RECORD = 1 << 28
+
+# INFO by key: first a text, and then any numbers from 0 to 127, with -1 for none.
+Fields = Mapping[str, Strings | Ints]
+
+_DECLARATION = re.compile(rb"##(INFO|FILTER|FORMAT|contig)=<(?:[^>]*?,)??\s*ID=([^,>]+)")
 
 
-class Records(NamedTuple):
-    numbers: Ints  # of their lines
-    lines: Strings  # without their ends
+class Batch(NamedTuple):
+    numbers: Ints  # by which a message places each record, in its reader's `unit`
     contig: Strings
     position: Ints  # counted from 1
     ref: Strings
-    alt: Strings
-    info: Strings
+    alt: Strings  # with commas
+    rewrite: Callable[[Ints, Fields], Bytes]  # some of the records, with these fields set
 
 
 @contextmanager
 def reading(name: str) -> Iterator[None]:
-    """Blames the input for what a decompressor or pysam raises."""
+    """Blames the input for what a decompressor raises."""
     try:
         yield
-    except (*DAMAGE, ValueError, NotImplementedError) as error:
+    except (*DAMAGE, ValueError) as error:
         raise InputError(f"{name} is damaged, or neither VCF nor BCF: {error}") from None
 
 
+def declaration(line: bytes) -> tuple[str, str] | None:
+    """The kind and the ID of what a header line declares."""
+    found = _DECLARATION.match(line)
+    return (found[1].decode(), found[2].decode(errors="replace")) if found else None
+
+
+def redeclared(lines: list[bytes], declared: Mapping[str, str]) -> bytes:
+    """A header with these INFO fields, each given by what follows its ID, in place of old ones."""
+    stale = {("INFO", key) for key in declared}
+    kept = [line for line in lines[:-1] if declaration(line) not in stale]
+    added = [f"##INFO=<ID={key},{rest}>\n".encode() for key, rest in declared.items()]
+    return b"".join(kept + added + lines[-1:])
+
+
 class VcfReader:
-    def __init__(self, handle: IO[bytes], name: str, first: bytes) -> None:
+    """`header` is the file's own, but that it has the `declared` INFO fields."""
+
+    unit = "line"
+
+    def __init__(
+        self, handle: IO[bytes], name: str, declared: Mapping[str, str], first: bytes
+    ) -> None:
         """`first` is what has been read of the handle already."""
-        self._handle, self.name, self._lines = handle, name, 0
-        self.header: list[bytes] = []
-        line = self._read(0, first).removeprefix("\ufeff".encode())
-        while line.startswith(b"##") or line.isspace():
-            self.header += [line.rstrip(b"\r\n") + b"\n"] if line.strip() else []
-            self._lines += 1
-            line = self._read(0)
-        self._lines += 1
-        if not line.startswith(b"#CHROM\t"):
+        self._handle, self._name = handle, name
+        lines = self._read(0, first).removeprefix("\ufeff".encode()).splitlines(True) or [b""]
+        while lines[-1].startswith(b"##") or lines[-1].isspace():
+            lines.append(self._read(0))
+        self._lines = len(lines)
+        if not lines[-1].startswith(b"#CHROM\t"):
             cause = "expected a VCF header, with a line of #CHROM and other names between tabs"
             raise InputError.at(name, self._lines, cause)
-        self.header.append(line.rstrip(b"\r\n") + b"\n")
+        tidy = [line.rstrip(b"\r\n") + b"\n" for line in lines if line.strip()]
+        self.header = redeclared(tidy, declared)
 
     def _read(self, size: int, text: bytes = b"") -> bytes:
         """So many bytes after `text`, and the rest of the last line."""
-        with reading(self.name):
+        with reading(self._name):
             text += self._handle.read(size)
-            rest = b"" if text.endswith(b"\n") else self._handle.readline(MAX_LINE)
-        if len(rest) == MAX_LINE:
-            raise InputError(f"{self.name} has a line of more than {MAX_LINE >> 20} MiB")
+            rest = b"" if text.endswith(b"\n") else self._handle.readline(MAX_RECORD)
+        if len(rest) == MAX_RECORD:
+            raise InputError(f"{self._name} has a line of more than {MAX_RECORD >> 20} MiB")
         return text + rest
 
-    def __iter__(self) -> Iterator[Records]:
+    def __iter__(self) -> Iterator[Batch]:
         while text := self._read(BATCH):
             data = np.frombuffer(bytearray(text.removesuffix(b"\n")), np.uint8)
             lines, _ = split_all(Strings.cut(data, np.array([0, len(data)])), "\n")
@@ -71,7 +94,7 @@ class VcfReader:
             yield self._parse(lines[filled], self._lines + 1 + filled)
             self._lines += len(lines)
 
-    def _parse(self, lines: Strings, line_numbers: Ints) -> Records:
+    def _parse(self, lines: Strings, line_numbers: Ints) -> Batch:
         contig, position_text, _, ref, alt, _, _, info, _ = split(lines, "\t", 9)
         position = numbers(position_text)
         for wrong, cause in (
@@ -80,28 +103,27 @@ class VcfReader:
             (ref.start == ref.end, "REF is empty"),
         ):
             if wrong.any():
-                raise InputError.at(self.name, int(line_numbers[wrong.argmax()]), cause)
-        return Records(line_numbers, lines, contig, position, ref, alt, info)
+                raise InputError.at(self._name, int(line_numbers[wrong.argmax()]), cause)
+        return Batch(line_numbers, contig, position, ref, alt, partial(_rewrite, lines, info))
 
 
-def declared_key(line: bytes) -> str | None:
-    """The INFO field that a header line declares."""
-    found = re.match(rb"##INFO=<(?:[^>]*?,)??\s*ID=([^,>]+)", line)
-    return found[1].decode(errors="replace") if found else None
-
-
-def with_info(records: Records, added: Strings, keys: Collection[str]) -> Bytes:
-    """The lines, with `added` at the end of INFO in place of any fields that have those keys."""
-    fields, edges = split_all(records.info, ";")
-    names, _ = split(fields, "=", 2)
-    kept = ~np.any([_equals(names, key) for key in ("", ".", *keys)], axis=0)
-    earlier = format_rows("{};", fields[np.flatnonzero(kept)]).spread(kept).grouped(edges)
-    lines, info = records.lines, records.info
-    head, tail = (
+def _rewrite(lines: Strings, info: Strings, rows: Ints, fields: Fields) -> Bytes:
+    lines, info = lines[rows], info[rows]
+    old, edges = split_all(info, ";")
+    names, _ = split(old, "=", 2)
+    kept = ~np.any([_equals(names, key) for key in ("", ".", *fields)], axis=0)
+    parts = [
         Strings(lines.data, lines.start, info.start),
+        format_rows("{};", old[np.flatnonzero(kept)]).spread(kept).grouped(edges),
+        *(
+            format_rows(key + "={}", column)
+            if isinstance(column, Strings)
+            else format_rows(f";{key}={{}}", column[column >= 0]).spread(column >= 0)
+            for key, column in fields.items()
+        ),
         Strings(lines.data, info.end, lines.end),
-    )
-    return format_rows("{}{}{}{}\n", head, earlier, added, tail).data
+    ]
+    return format_rows("{}" * len(parts) + "\n", *parts).data
 
 
 def _equals(column: Strings, text: str) -> Bools:

@@ -64,12 +64,12 @@ def _require_free(targets: list[Path], force: bool) -> None:
 
 
 def write_text(path: Path, text: Text) -> None:
-    """As BGZF if the name ends in .gz or .bgz: gzip reads that, and samtools and tabix index it."""
+    """As BGZF if the name asks for compression: gzip reads that, and samtools indexes it."""
     if path == STDOUT:
         sys.stdout.flush()
         sys.stdout.buffer.writelines(text)
         sys.stdout.buffer.flush()
-    elif path.suffix in (".gz", ".bgz"):
+    elif path.suffix in (".gz", ".bgz", ".bcf"):
         with pysam.BGZFile(str(path.absolute()), "wb", None) as packed:
             for part in text:
                 packed.write(bytes(part))

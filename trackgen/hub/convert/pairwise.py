@@ -71,8 +71,7 @@ def _place(assembly: Assembly, start: Ints, end: Ints, heads: Ints) -> list[Stri
 
 def _confident(request: Request, lift: Lift) -> Iterator[Matches]:
     """Matches without the ancestor's less confident bases, in batches that are not empty."""
-    for _, part in request.selection.spans.merged().chunks():
-        matches = lift.matches(part)
+    for matches in lift.sweep(request.selection.spans.merged()):
         if request.min_confidence:
             target = matches.target
             kept = request.source.confidence_on(lift.target, target) >= request.min_confidence

@@ -1,41 +1,36 @@
-"""Adds the ancestral allele to each record of a VCF or BCF.
+"""Adds the ancestral allele to each record of a VCF or BCF, and keeps every other byte."""
 
-Text to text goes in batches, and keeps every other byte. With BCF on either side, records go
-through pysam one by one.
-"""
-
-import shutil
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import ExitStack
-from itertools import islice
 from pathlib import Path
-from tempfile import NamedTemporaryFile
+from tempfile import TemporaryDirectory
 from typing import IO
 
 import numpy as np
 import pysam
+from pysam import bcftools
+from pysam.utils import SamtoolsError
 from xopen import xopen
 
 from trackgen.alignment.species import listing
 from trackgen.dna import BASE_SETS
 from trackgen.errors import InputError
+from trackgen.formats.bcf import MAGIC, BcfReader
 from trackgen.formats.fields import distinct, split_all, text_of
 from trackgen.formats.maf_stream import STDIN
 from trackgen.formats.table import Strings, expand, format_rows, group_edges
-from trackgen.formats.vcf import Records, VcfReader, declared_key, reading, with_info
+from trackgen.formats.vcf import Batch, VcfReader, reading
 from trackgen.hub.convert.output import write_text
 from trackgen.hub.convert.polarise import UNSETTLED, Variants, first_wrong_ref, polarise
 from trackgen.hub.convert.request import Request, Text
 from trackgen.hub.reader.selection import ContigNames
 from trackgen.hub.reader.spans import Spans
-from trackgen.jit import Bools, Ints
+from trackgen.jit import Bools, Bytes
 
 ALLELE, CONFIDENCE = "AA", "AA_CONF"
 
-_BCF = b"BCF"
-_RECORDS_TIMES_SAMPLES = 1 << 18  # held at once of a BCF
 _NO_ALLELE = {"", ".", "*", "<*>", "<NON_REF>"}  # these say nothing of the sequence
 
 
@@ -50,20 +45,13 @@ class _Annotator:
         self._strangers = Counter[str]()
         self._known = self._written = self._settled = 0
 
-    def declarations(self) -> list[str]:
-        ancestor = self._request.source.own.genome.folder
-        return [
-            f'##INFO=<ID={ALLELE},Number=1,Type=String,Description="Ancestral allele: that of '
-            f'{ancestor}, reconstructed by trackgen">',
-            f'##INFO=<ID={CONFIDENCE},Number=1,Type=Integer,Description="Confidence in the '
-            'ancestral allele, Phred-scaled">',
-        ]
+    def annotate(self, reader: VcfReader | BcfReader) -> Text:
+        yield reader.header
+        for batch in reader:
+            yield self._rewritten(batch, reader.unit)
 
-    def annotate(
-        self, contig: Strings, position: Ints, ref: Strings, alt: Strings, unit: str, at: Ints
-    ) -> tuple[Ints, Strings, Ints]:
-        """The records to keep, and for each its allele and confidence. Messages place a
-        record by `unit` and its number in `at`."""
+    def _rewritten(self, batch: Batch, unit: str) -> Bytes:
+        at, contig, position, ref, alt, rewrite = batch
         names, which = distinct(contig)
         numbers = self._contigs.numbers(names)
         for name, number, count in zip(names, numbers, np.bincount(which), strict=True):
@@ -92,7 +80,10 @@ class _Annotator:
         confidence[simple] = np.where(found < self._request.min_confidence, UNSETTLED, found)
         self._written += len(kept)
         self._settled += int(np.count_nonzero(confidence != UNSETTLED))
-        return kept, alleles.spread(simple), confidence
+        settled, alleles = confidence != UNSETTLED, alleles.spread(simple)
+        known = Strings(alleles.data, alleles.start, np.where(settled, alleles.end, alleles.start))
+        texts = format_rows("{}{}", known, Strings.of([".", ""])[settled])
+        return rewrite(kept, {ALLELE: texts, CONFIDENCE: confidence})
 
     def _check(
         self, spans: Spans, contigs: Spans, ref: Strings, placed: Bools, say: Callable[[int], str]
@@ -144,92 +135,52 @@ def _variants(spans: Spans, ref: Strings, alt: Strings) -> tuple[Variants, Bools
 
 def annotate_vcf(request: Request, vcf: Path, output: Path, whole: bool) -> list[str]:
     """Returns notes for the user. Unless `whole`, only records in the selection are written."""
-    name = "standard input" if vcf == STDIN else str(vcf)
+    name, ancestor = "standard input" if vcf == STDIN else str(vcf), request.source.own.genome
+    declared = {
+        ALLELE: f'Number=1,Type=String,Description="Ancestral allele: that of {ancestor.folder}, '
+        'reconstructed by trackgen"',
+        CONFIDENCE: 'Number=1,Type=Integer,Description="Phred-scaled confidence in AA"',
+    }
     annotator = _Annotator(request, name, whole)
     with ExitStack() as stack:
         raw = sys.stdin.buffer if vcf == STDIN else stack.enter_context(vcf.open("rb"))
         with reading(name):
             handle: IO[bytes] = stack.enter_context(xopen(raw, "rb", threads=0))
-            first = handle.read(len(_BCF))
-        if first != _BCF and output.suffix != ".bcf":
-            write_text(output, _text(VcfReader(handle, name, first), annotator))
+            first = handle.read(len(MAGIC))
+        is_bcf = first == MAGIC
+        text = annotator.annotate(
+            BcfReader(handle, name, declared)
+            if is_bcf
+            else VcfReader(handle, name, declared, first)
+        )
+        if is_bcf == (output.suffix == ".bcf"):
+            write_text(output, text)
             return annotator.finish()
-        if vcf == STDIN or not vcf.is_file():  # a pipe cannot be opened again
-            copy = stack.enter_context(NamedTemporaryFile(prefix="trackgen-"))
-            copy.write(first)
-            with reading(name):
-                shutil.copyfileobj(handle, copy)
-            copy.flush()
-            vcf = Path(copy.name)
-        _through_pysam(vcf, name, output, annotator)
-    return annotator.finish()
+        annotated = Path(stack.enter_context(TemporaryDirectory(prefix="trackgen-")), "all.gz")
+        write_text(annotated, text)
+        notes = annotator.finish()
+        if is_bcf:
+            write_text(output, _as_text(annotated, name))
+        else:
+            _write_bcf(annotated, output, name)
+    return notes
 
 
-def _text(reader: VcfReader, annotator: _Annotator) -> Text:
-    *lines, columns = reader.header
-    yield from (line for line in lines if declared_key(line) not in (ALLELE, CONFIDENCE))
-    yield "".join(f"{line}\n" for line in annotator.declarations()).encode() + columns
-    for records in reader:
-        yield with_info(*_annotated(records, annotator), (ALLELE, CONFIDENCE))
+def _as_text(bcf: Path, name: str) -> Text:
+    verbosity = pysam.set_verbosity(0)  # htslib reports a missing index as an error
+    try:
+        with reading(name), pysam.VariantFile(str(bcf)) as records:
+            yield str(records.header).encode()
+            yield from map(str.encode, map(str, records))
+    finally:
+        pysam.set_verbosity(verbosity)
 
 
-def _annotated(records: Records, annotator: _Annotator) -> tuple[Records, Strings]:
-    kept, alleles, confidence = annotator.annotate(
-        records.contig,
-        records.position,
-        records.ref,
-        records.alt,
-        "line",
-        records.numbers,
-    )
-    settled = confidence != UNSETTLED
-    known = format_rows(
-        f"{{}};{CONFIDENCE}={{}}", alleles[np.flatnonzero(settled)], confidence[settled]
-    )
-    added = format_rows(f"{ALLELE}={{}}{{}}", known.spread(settled), Strings.of([".", ""])[settled])
-    return Records._make(column[kept] for column in records), added
-
-
-def _through_pysam(vcf: Path, name: str, output: Path, annotator: _Annotator) -> None:
-    mode = {".bcf": "wb", ".gz": "wz", ".bgz": "wz"}.get(output.suffix, "w")
-    with reading(name):
-        source = pysam.VariantFile(str(vcf.absolute()))
-    with source:
-        for key in {ALLELE, CONFIDENCE} & set(source.header.info):
-            source.header.info.remove_header(key)
-        for line in annotator.declarations():
-            source.header.add_line(line)
-        with pysam.VariantFile(str(output), mode, header=source.header) as target:
-            done = 0
-            for batch in _batches(source, name):
-                kept, alleles, confidence = annotator.annotate(
-                    Strings.of([record.chrom for record in batch]),
-                    np.array([record.pos for record in batch]),
-                    Strings.of([record.ref or "." for record in batch]),
-                    Strings.of([",".join(record.alts or ".") for record in batch]),
-                    "record",
-                    done + 1 + np.arange(len(batch)),
-                )
-                text, done = alleles.data.tobytes().decode(), done + len(batch)
-                columns = (kept, alleles.start, alleles.end, confidence)
-                for row, start, end, phred in zip(*(c.tolist() for c in columns), strict=True):
-                    info = batch[row].info
-                    info[ALLELE] = "." if phred == UNSETTLED else text[start:end]
-                    if phred != UNSETTLED:
-                        info[CONFIDENCE] = phred
-                    elif CONFIDENCE in info:
-                        del info[CONFIDENCE]
-                    target.write(batch[row])
-
-
-def _batches(source: pysam.VariantFile, name: str) -> Iterator[list[pysam.VariantRecord]]:
-    size = _RECORDS_TIMES_SAMPLES // (len(source.header.samples) + 4) + 1
-    declared = len(source.header.records)
-    with reading(name):
-        while batch := list(islice(source, size)):
-            if len(source.header.records) > declared:  # htslib declares what it meets
-                raise InputError(
-                    f"BCF needs every contig and field declared, and the header of {name} lacks "
-                    f"{source.header.records[declared].get('ID')}: write VCF instead"
-                )
-            yield batch
+def _write_bcf(vcf: Path, output: Path, name: str) -> None:
+    try:
+        bcftools.view("--no-version", "-Ob", "-o", str(output), str(vcf), catch_stdout=False)
+    except SamtoolsError:
+        raise InputError(
+            f"{name} cannot become BCF, which needs every contig and field declared in the "
+            "header, and of the declared type: write VCF instead"
+        ) from None

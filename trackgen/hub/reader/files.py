@@ -89,7 +89,7 @@ class Files(ExitStack):
             rows: Rows = self._opened[name].rows(merged.start, merged.end)
         return rows
 
-    def sweep(self, name: str, regions: Spans, size: int) -> Iterator[Rows]:
+    def sweep(self, name: str, regions: Spans, size: int | None = None) -> Iterator[Rows]:
         """The rows in merged regions, each once, `size` bases at a time. An empty row goes with
         the base after it, or with the last of its contig."""
         regions = Spans.forward(regions.start, regions.end + np.isin(regions.end, self.whole.end))

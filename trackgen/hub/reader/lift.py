@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from trackgen.formats.bbi.reader import Rows
 from trackgen.formats.fields import distinct, numbers, split
 from trackgen.hub.reader.files import Files
 from trackgen.hub.reader.spans import Spans
@@ -23,25 +24,36 @@ class Matches(NamedTuple):
 class Lift:
     def __init__(self, target: Files, query: Files) -> None:
         self.target, self.query = target, query
+        self._links, self._chains = (f"{query.genome.folder}.{end}.bb" for end in ("link", "chain"))
         self._numbers = {name: number for number, name in enumerate(query.assembly.contigs)}
 
     def matches(self, spans: Spans) -> Matches:
         """Of forward spans of the target."""
-        links = self.target.rows(f"{self.query.genome.folder}.link.bb", spans)
-        chains = self.target.rows(f"{self.query.genome.folder}.chain.bb", spans)
+        links = self.target.rows(self._links, spans)
+        return self._place(links, *spans.overlaps(links.start, links.end))
+
+    def sweep(self, regions: Spans) -> Iterator[Matches]:
+        """Of merged regions, in batches that cut no block."""
+        for links in self.target.sweep(self._links, regions):
+            blocks = Spans.forward(links.start, links.end)
+            link, span, shared = blocks.overlaps(regions.start, regions.end)
+            yield self._place(links, span, link, shared)
+
+    def _place(self, links: Rows, span: Ints, link: Ints, shared: Spans) -> Matches:
+        """Finds the parts that spans share with links in the query."""
+        chains = self.target.rows(self._chains, shared)
         ids, _, strands, _, names, _ = split(chains.rest, "\t", 6)
         contigs, which = distinct(names)
         contig = np.array([self._numbers[name] for name in contigs], np.int64)[which]
         reverse = strands.data[strands.start] == ord("-")
 
-        link_id, link_start = map(numbers, split(links.rest, "\t", 2))
+        link_id, link_start = map(numbers, split(links.rest[link], "\t", 2))
         order = np.argsort(numbers(ids))
         chain = order[np.searchsorted(numbers(ids)[order], link_id)]
-        span, link, shared = spans.overlaps(links.start, links.end)
         whole = self.query.whole[contig]
-        strand = Spans(whole.start, whole.end, reverse)[chain[link]]
-        start = link_start[link] + shared.start - links.start[link]
-        return Matches(span, shared, strand.within(start, start + shared.sizes), link_id[link])
+        strand = Spans(whole.start, whole.end, reverse)[chain]
+        start = link_start + shared.start - links.start[link]
+        return Matches(span, shared, strand.within(start, start + shared.sizes), link_id)
 
     def descent(self, spans: Spans) -> Iterator[tuple[Ints, Spans]]:
         """The query's version of each span, in pieces, with the number of the span for each.
