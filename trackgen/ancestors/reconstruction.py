@@ -69,7 +69,8 @@ class Reconstruction:
         if on != self.reference:
             layout = self.layouts[on]
             sizes = np.diff(layout.before) * (layout.start >= 0)
-            return (layout.start + sizes * np.array([layout.reverse, ~layout.reverse])).T.ravel()
+            offsets = np.stack([sizes * layout.reverse, sizes * ~layout.reverse], axis=1)
+            return np.ravel(layout.start[:, None] + offsets)
         ends = np.full((len(self.piece_contigs), 2), -1)
         for history in self.histories(on, 0, int(self.assembly(on).offsets[-1])):
             start = history.places(on).start

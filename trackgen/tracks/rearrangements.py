@@ -72,8 +72,10 @@ def _encode_events(
     (low, high, event), sites = items[:, inside], sites[site[inside] % len(sites)]
     score, support = _score_and_text(sites["support"])
     names = _KIND_NAMES[sites["kind"]], Strings.of(reconstruction.folders)[sites["branch"]]
-    fields = [format_rows("R{}", event), score, *names, support]
-    yield from _encode(reconstruction, on, BedRows(*on_contigs(assembly, low, high), fields))
+    rows = BedRows(
+        *on_contigs(assembly, low, high), [format_rows("R{}", event), score, *names, support]
+    )
+    yield from _encode(reconstruction, on, rows)
 
 
 def _encode(reconstruction: Reconstruction, on: int, rows: BedRows) -> Parts:

@@ -56,9 +56,8 @@ def infer_order(
     mark_absences(strips, spool, order)
     if len(starts) == 1:
         return pieces_as_reference(order, tree)
-    species = Genomes(
-        *(each[leaves] for each in spell_species(strips, finished, starts, spool, order))
-    )
+    mates, has, _ = spell_species(strips, finished, starts, spool, order)
+    species = Genomes(mates[leaves], has[leaves], finished[leaves])
     scaffolds = np.searchsorted(order.scaffold_columns, starts, "right") - 1
     if (np.diff(order.contigs) == 0).any():
         # Regions were asked for, and what lies between them is not to be closed up.

@@ -108,7 +108,8 @@ def _meetings(
                     end = next_end(guide, has, has, mates[end])
                 met[i, witness] = stands_for[end] if end >= 0 else end
         for end in outermost:
-            stands_for[max(end, 0)] = _INTERIOR
+            if end >= 0:
+                stands_for[end] = _INTERIOR
     return met
 
 

@@ -206,7 +206,7 @@ def _count(
             for index in range(entry["first_row"], entry["first_row"] + entry["rows"]):
                 row = rows[index]
                 if row["kind"] == ALIGNED and bases[row["leaf"], piece] < _ENOUGH:
-                    count = np.int64(row["size"])
+                    count = int(row["size"])
                     if size < entry["width"]:
                         count = count_bases(
                             text[row["text"] + offset : row["text"] + offset + size]

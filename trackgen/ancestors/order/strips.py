@@ -170,7 +170,7 @@ def _extend(
                 and strip["falling"] == falling
                 and left >> SOURCE_SHIFT == right >> SOURCE_SHIFT
                 and right - left > -LEAST
-                and (right <= left or _clear(obstacles, left, right))
+                and (right <= left or _clear(obstacles, int(left), int(right)))
             ):
                 if strip["bases"] >= LEAST:
                     closed[count] = strip
