@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: hub test bench calibrate clean
+.PHONY: hub test bench calibrate accuracy clean
 
 hub: .venv/installed
 	$(BIN)/trackgen build hub/alignment.maf.gz --tree hub/tree.nwk --reference human \
@@ -18,6 +18,9 @@ bench: .venv/installed
 
 calibrate: .venv/installed
 	$(BIN)/python -m tests.benchmarks.calibrate
+
+accuracy: .venv/installed
+	$(BIN)/python -m tests.benchmarks.accuracy $(ACCURACY)
 
 clean:
 	rm -rf .venv build hub/build
