@@ -29,7 +29,7 @@ class BcfReader:
 
     def __init__(self, handle: IO[bytes], name: str, declared: Mapping[str, str]) -> None:
         """The handle gives decompressed bytes, and is past MAGIC."""
-        self._handle, self._name = handle, name
+        self._handle, self._name, self.batch_size = handle, name, BATCH
         with reading(name):
             size = int.from_bytes(handle.read(4), "little")
             text = handle.read(min(size, MAX_RECORD))
@@ -52,7 +52,7 @@ class BcfReader:
         rest, done = b"", 0
         while True:
             with reading(self._name):
-                more = self._handle.read(max(BATCH, len(rest)))
+                more = self._handle.read(max(self.batch_size, len(rest)))
             if not more or len(rest) > MAX_RECORD:
                 break
             data = np.frombuffer(bytearray(rest + more), np.uint8)

@@ -64,7 +64,7 @@ class VcfReader:
         self, handle: IO[bytes], name: str, declared: Mapping[str, str], first: bytes
     ) -> None:
         """`first` is what has been read of the handle already."""
-        self._handle, self._name = handle, name
+        self._handle, self._name, self.batch_size = handle, name, BATCH
         lines = self._read(0, first).removeprefix("\ufeff".encode()).splitlines(True) or [b""]
         while lines[-1].startswith(b"##") or lines[-1].isspace():
             lines.append(self._read(0))
@@ -85,7 +85,7 @@ class VcfReader:
         return text + rest
 
     def __iter__(self) -> Iterator[Batch]:
-        while text := self._read(BATCH):
+        while text := self._read(self.batch_size):
             data = np.frombuffer(bytearray(text.removesuffix(b"\n")), np.uint8)
             lines, _ = split_all(Strings.cut(data, np.array([0, len(data)])), "\n")
             filled = np.flatnonzero(lines.end > lines.start)

@@ -31,6 +31,7 @@ from trackgen.jit import Bools, Bytes
 
 ALLELE, CONFIDENCE = "AA", "AA_CONF"
 
+_SHUFFLED_BATCH = 1 << 25  # bytes
 _NO_ALLELE = {"", ".", "*", "<*>", "<NON_REF>"}  # these say nothing of the sequence
 
 
@@ -49,6 +50,9 @@ class _Annotator:
         yield reader.header
         for batch in reader:
             yield self._rewritten(batch, reader.unit)
+            # Each batch of a shuffled file reads most of the genome, so there had better be few.
+            if np.count_nonzero(np.diff(batch.position) < 0) > len(batch.position) // 4:
+                reader.batch_size = _SHUFFLED_BATCH
 
     def _rewritten(self, batch: Batch, unit: str) -> Bytes:
         at, contig, position, ref, alt, rewrite = batch
