@@ -47,11 +47,11 @@ class Stretches(NamedTuple):
 class History:
     """Columns come in segments, within which no node changes state or jumps in its coordinates.
 
-    Columns follow the reference's forward strand. Rows are read when they are asked for.
+    Columns run either way along a node: see `is_reversed`. Rows are read when they are asked for.
     """
 
     arrays: Arrays
-    first: int  # segments of the shard
+    first: int  # segments of the shard; the first starts a piece, or the shard
     last: int
     n_leaves: int
     rows: dict[int, int]  # the nodes whose text is kept -> row
@@ -62,26 +62,23 @@ class History:
 
     @cached_property
     def _shard_edges(self) -> Ints32:
-        return self.arrays.read_part("edges", 0, 0, self.last + 1)
-
-    @cached_property
-    def _shard_pieces(self) -> Ints32:
-        return self.arrays.read_part("pieces", 0, 0, self.last)
+        return self.arrays.read_part("edges", 0, self.first, self.last + 1)
 
     @cached_property
     def edges(self) -> Ints32:
         """The first column of each segment, and last the number of columns."""
-        edges: Ints32 = self._shard_edges[self.first :] - self._shard_edges[self.first]
+        edges: Ints32 = self._shard_edges - self._shard_edges[0]
         return edges
 
-    @property
+    @cached_property
     def pieces(self) -> Ints32:
         """By segment."""
-        return self._shard_pieces[self.first :]
+        return self.arrays.read_part("pieces", 0, self.first, self.last)
 
     def _columns(self, name: str, row: int) -> NDArray[Any]:
-        start, end = self._shard_edges[[self.first, self.last]].tolist()
-        return self.arrays.read_part(name, row, start, end)
+        return self.arrays.read_part(
+            name, row, int(self._shard_edges[0]), int(self._shard_edges[-1])
+        )
 
     def text(self, node: int) -> Bytes:
         """By column: soft-masked letters, and `-` wherever the node has no position."""
@@ -108,16 +105,27 @@ class History:
 
     def places(self, node: int) -> Places:
         if node not in self._places:
-            state = self.arrays.read_part("state", node, 0, self.last)
-            if node < self.n_leaves:
-                span = self.arrays.read_part("anchor_rows", 0, node, node + 2).tolist()
-                anchors = [self.arrays.read_part("anchors", row, *span) for row in range(3)]
-            else:
-                before = int(self.bases_before[node - self.n_leaves])
-                anchors = self.layout(node).anchors(self._shard_pieces, before)
-            start, reverse = follow_anchors(self._shard_edges, state, *anchors)
-            self._places[node] = Places(start[self.first :], reverse[self.first :])
+            self._places[node] = self._locate(node)
         return self._places[node]
+
+    def _locate(self, node: int) -> Places:
+        if node < self.n_leaves:
+            return self._locate_leaf(node)
+        before = int(self.bases_before[node - self.n_leaves])
+        anchors = self.layout(node).anchors(self.pieces, before)
+        return Places(*follow_anchors(self.edges, self.state(node), *anchors))
+
+    def _locate_leaf(self, node: int) -> Places:
+        """Followed from the leaf's last anchor ahead of this history."""
+        span = self.arrays.read_part("anchor_rows", 0, node, node + 2).tolist()
+        segments, *anchors = (self.arrays.read_part("anchors", row, *span) for row in range(3))
+        since = int(segments[segments.searchsorted(self.first, "right") - 1])
+        edges = self.edges
+        if since < self.first:
+            edges = self.arrays.read_part("edges", 0, since, self.last + 1)
+        state = self.arrays.read_part("state", node, since, self.last)
+        start, reverse = follow_anchors(edges, state, segments - since, *anchors)
+        return Places(start[self.first - since :], reverse[self.first - since :])
 
     def project(self, values: NDArray[Any], on: int, where: Bools | None = None) -> Stretches:
         """Take values by column to the positions of node `on`, from segments `where` or all.

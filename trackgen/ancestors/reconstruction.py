@@ -5,6 +5,8 @@ Windows are linear ranges of whole contigs, as `Assembly.windows` gives them.
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from trackgen.ancestors import runs as run_kinds
 from trackgen.ancestors.history import Arrays, History
 from trackgen.ancestors.layout import Layout
 from trackgen.ancestors.order.events import SITE
+from trackgen.ancestors.spliced import Spliced, Stretch
 from trackgen.dna import COMPLEMENT
 from trackgen.jit import Bytes, Floats, Ints, Records
 from trackgen.phylo.tree import Tree
@@ -41,6 +44,7 @@ class Reconstruction:
     supports: Mapping[int, Floats] = field(default_factory=dict)  # of the join ahead of each piece
     rearrangements: Records = field(default_factory=lambda: np.empty(0, SITE))
     _assemblies: dict[int, Assembly] = field(default_factory=dict)
+    _segments: dict[int, Ints] = field(default_factory=dict)
 
     @property
     def branches(self) -> list[int]:
@@ -90,24 +94,34 @@ class Reconstruction:
 
         The columns of each run backwards along `on` where `is_reversed(on)`.
         """
+        rows, rated = ({n: row for row, n in enumerate(each)} for each in (self.kept, self.rated))
+        leaves, layout = self.tree.n_leaves, self.layouts.__getitem__
+        for shard, group in groupby(self._stretches(on, start, end), itemgetter(0)):
+            stretches = [stretch for _, stretch in group]
+            firsts, lasts, _ = zip(*stretches, strict=True)
+            arrays, before = self.shards[shard], self.bases_before[shard]
+            whole = arrays, min(firsts), max(lasts), leaves, rows, rated, layout, before
+            yield History(*whole) if len(stretches) == 1 else Spliced(*whole, stretches=stretches)
+
+    def _stretches(self, on: int, start: int, end: int) -> Iterator[tuple[int, Stretch]]:
+        """Shards, each with a range of its segments, in order along a window."""
         for first, last, reverse in self._piece_ranges(on, start, end):
             shards = range(
-                np.searchsorted(self.shard_pieces[:, 1], first),
-                np.searchsorted(self.shard_pieces[:, 0], last, "right"),
+                self.shard_pieces[:, 1].searchsorted(first),
+                self.shard_pieces[:, 0].searchsorted(last, "right"),
             )
             for shard in reversed(shards) if reverse else shards:
-                pieces = self.shards[shard].read("pieces")
-                low, high = np.searchsorted(pieces, np.array([first, last + 1], np.int32)).tolist()
-                yield History(
-                    self.shards[shard],
-                    low,
-                    high,
-                    self.tree.n_leaves,
-                    {node: row for row, node in enumerate(self.kept)},
-                    {node: row for row, node in enumerate(self.rated)},
-                    self.layouts.__getitem__,
-                    self.bases_before[shard],
-                )
+                lowest, segments = int(self.shard_pieces[shard, 0]), self._segments_of(shard)
+                low, high = max(first - lowest, 0), min(last + 1 - lowest, len(segments) - 1)
+                yield shard, (int(segments[low]), int(segments[high]), reverse)
+
+    def _segments_of(self, shard: int) -> Ints:
+        """The first segment of each of a shard's pieces, and last the number of segments."""
+        if shard not in self._segments:
+            first, last = self.shard_pieces[shard]
+            pieces = np.arange(first, last + 2, dtype=np.int32)
+            self._segments[shard] = self.shards[shard].read("pieces").searchsorted(pieces)
+        return self._segments[shard]
 
     def _piece_ranges(self, on: int, start: int, end: int) -> list[tuple[int, int, bool]]:
         """First and last piece, and direction, of each stretch that follows the working order."""
