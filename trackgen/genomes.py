@@ -93,7 +93,9 @@ class Genome:
                 else handle.sizes.items()
             )
             sizes = {name: size for name, size in listed if size}
-        if max(sizes.values(), default=0) > MAX_CONTIG:
+        if not sizes:
+            raise InputError(f"{self.path} has no sequence. Is it empty, or do lines end in CR?")
+        if max(sizes.values()) > MAX_CONTIG:
             raise InputError(f"{self.path}: a contig is over the limit of {MAX_CONTIG:,} bases")
         return sizes
 

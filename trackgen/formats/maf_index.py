@@ -29,9 +29,10 @@ NEAR, PAGE = 2000, 1 << 19
 
 _COMPRESSED = (b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
 _SCHEMA = f"""
+PRAGMA journal_mode = OFF;
+PRAGMA synchronous = OFF;
 PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {FORMAT_VERSION};
-PRAGMA journal_mode = OFF;
 PRAGMA cache_size = -200000;
 CREATE TABLE maf (size INT, mtime_ns INT, ctime_ns INT, crc32 INT, sha256 TEXT, bad_row_line INT);
 CREATE TABLE sources (id INTEGER PRIMARY KEY, name BLOB UNIQUE, longest INT);
