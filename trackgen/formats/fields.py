@@ -18,6 +18,11 @@ def split(rows: Strings, separator: str, count: int) -> list[Strings]:
     return [Strings(rows.data, *ends) for ends in zip(start, end, strict=True)]
 
 
+def rstrip(rows: Strings) -> Strings:
+    """Without white space and control characters at their ends."""
+    return Strings(rows.data, rows.start, _rstrip(rows.data, rows.start, rows.end))
+
+
 def numbers(column: Strings) -> Ints:
     """Whole numbers of up to 18 digits; -1 for any other text."""
     return _numbers(column.data, column.start, column.end)
@@ -69,6 +74,15 @@ def _split(data: Bytes, start: Ints, end: Ints, separator: int, count: int) -> t
             at = min(at + 1, stop)
         low[count - 1, row], high[count - 1, row] = at, stop
     return low, high
+
+
+@kernel
+def _rstrip(data: Bytes, start: Ints, end: Ints) -> Ints:
+    end = end.copy()
+    for row in range(len(start)):
+        while end[row] > start[row] and data[end[row] - 1] <= 32:
+            end[row] -= 1
+    return end
 
 
 @kernel

@@ -9,7 +9,7 @@ from typing import IO, NamedTuple
 import numpy as np
 
 from trackgen.errors import InputError
-from trackgen.formats.fields import numbers, split, split_all
+from trackgen.formats.fields import numbers, rstrip, split, split_all
 from trackgen.formats.maf_stream import DAMAGE
 from trackgen.formats.table import Strings, format_rows
 from trackgen.jit import Bools, Bytes, Ints
@@ -72,7 +72,7 @@ class VcfReader:
         if not lines[-1].startswith(b"#CHROM\t"):
             cause = "expected a VCF header, with a line of #CHROM and other names between tabs"
             raise InputError.at(name, self._lines, cause)
-        tidy = [line.rstrip(b"\r\n") + b"\n" for line in lines if line.strip()]
+        tidy = [line.rstrip() + b"\n" for line in lines if line.strip()]
         self.header = redeclared(tidy, declared)
 
     def _read(self, size: int, text: bytes = b"") -> bytes:
@@ -88,8 +88,7 @@ class VcfReader:
         while text := self._read(self.batch_size):
             data = np.frombuffer(bytearray(text.removesuffix(b"\n")), np.uint8)
             lines, _ = split_all(Strings.cut(data, np.array([0, len(data)])), "\n")
-            filled = np.flatnonzero(lines.end > lines.start)
-            lines.end[filled] -= data[lines.end[filled] - 1] == ord("\r")
+            lines = rstrip(lines)
             filled = np.flatnonzero(lines.end > lines.start)
             yield self._parse(lines[filled], self._lines + 1 + filled)
             self._lines += len(lines)

@@ -155,7 +155,7 @@ def test_every_other_byte_is_kept(made, tmp_path):
         (line(0, "N", "<TEL>"), "AA=."),
         (line(9, "A", "C", contig="chrUn"), "AA=."),
     ]
-    text = "\ufeff" + (HEADER + "".join(row for row, _ in rows)).replace("\n", "\r\n") + "\r\n"
+    text = "\ufeff" + (HEADER + "".join(row for row, _ in rows)).replace("\n", " \r\n") + " \r\n"
     output = polarised(hub, tmp_path, gzip.compress(text.encode()), output="out.vcf.gz")
     found = gzip.decompress(output.read_bytes()).decode().splitlines(keepends=True)
     ours = ("##INFO=<ID=AA,", "##INFO=<ID=AA_CONF,")
