@@ -118,7 +118,7 @@ def fit(names, parts):
     wrong, shape = rest[:, -1] > 0, (len(names), len(signs), BINS, mixes.shape[1])
     ordered = np.array([sign not in UNORDERED for sign in signs])[:, None, None]
     scale = 1 / np.sqrt(
-        1 + (matrix.T @ (mixes * (counts * wrong)[:, None])).reshape(shape[1:]) / 100
+        1 + (matrix.T @ (mixes**2 * (counts * wrong)[:, None])).reshape(shape[1:]) / 100
     )
 
     def loss(flat):

@@ -1,13 +1,19 @@
 """Benchmark inputs, made once and kept in build/bench."""
 
 import re
+import shutil
 import subprocess
 from functools import cache
 from pathlib import Path
 
 from xopen import xopen
 
+import trackgen
 from trackgen.formats.maf_stream import MafStream, header_tree
+from trackgen.simulate.folder import write_simulation
+from trackgen.simulate.history import simulate
+from trackgen.simulate.mammals import random_tree
+from trackgen.simulate.protocol import Protocol
 from trackgen.trees import parse_tree
 
 ROOT = Path(__file__).parents[2]
@@ -76,3 +82,45 @@ def tree():
         path.write_text(ladder([written.root]) + ";\n")
 
     return made("zymoseptoria.nwk", make)
+
+
+def model():
+    return made("chr_1.mod", lambda path: path.write_text(trackgen.fit(chr_1(), tree=tree()).mod))
+
+
+def mammals(species, length):
+    """The arguments that build a simulated alignment in the style of multiz."""
+
+    def make(path):
+        simulation = simulate(random_tree(species), Protocol(length=length))
+        write_simulation(simulation, path, multiz_only=True)
+
+    folder = made(f"mammals{species}x{length}", make)
+    return folder / "multiz.maf", "--tree", folder / "tree.nwk"
+
+
+def many_contigs(count):
+    """The example's rows in pieces, each on contigs of its own."""
+
+    def make(path):
+        with xopen(ROOT / "hub" / "alignment.maf.gz", "rt") as handle:
+            blocks = [
+                re.findall(r"(?m)^s (\w+)\S* +\d+ +(\d+) .* (\S+)$", b)
+                for b in handle.read().split("\n\n")
+            ]
+        blocks = [rows for rows in blocks if len(rows) > 1]
+        with path.open("w") as out:
+            for number in range(count):
+                out.write("a\n")
+                for name, size, text in blocks[number % len(blocks)]:
+                    out.write(f"s {name}.c{number} 0 {size} + {size} {text}\n")
+
+    return made(f"contigs{count}.maf", make), "--tree", ROOT / "hub" / "tree.nwk"
+
+
+def whole_plain():
+    def make(path):
+        with xopen(genome(), "rb") as source, path.open("wb") as out:
+            shutil.copyfileobj(source, out)
+
+    return made("genome.maf", make)
