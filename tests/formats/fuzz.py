@@ -12,6 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import trackgen
 from tests.mafs import TREE, Row, cut_up, format_maf, random_alignment, scramble
@@ -22,6 +23,7 @@ from trackgen import InputError
 from trackgen.alignment import tidy
 from trackgen.alignment.columns import load_columns
 from trackgen.formats import maf_stream
+from trackgen.jit import kernel
 
 TOKENS = [
     *b"a s e i q # + - ? . 0 1 -1 4294967295 99999999999999999999 N ( ) , : ; ' [ nan".split(),
@@ -99,7 +101,13 @@ def attempt(folder, seed):
     return "refused" if found is None else "read"
 
 
+def past_the_end(values):
+    return values[len(values)]
+
+
 def main(folder, first, count):
+    with pytest.raises(IndexError):  # or bounds are not being checked
+        kernel(past_the_end)(np.zeros(1))
     outcomes = Counter()
     for seed in range(int(first), int(first) + int(count)):
         outcomes[attempt(Path(folder, str(seed)), seed)] += 1

@@ -6,7 +6,6 @@ from tests.support import EXAMPLE
 
 
 def test_no_input_crashes_a_reader_or_takes_a_kernel_out_of_bounds(tmp_path):
-    """Numba's cache does not tell checked kernels from unchecked ones, so these have their own."""
     checked = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path), "NUMBA_OPT": "0"}
     fuzz = subprocess.run(
         [sys.executable, "-m", "tests.formats.fuzz", tmp_path, "0", "500"],

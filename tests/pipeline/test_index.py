@@ -5,6 +5,8 @@ import os
 import random
 import shutil
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 
 import pysam
@@ -223,3 +225,14 @@ def test_what_cannot_be_indexed_leaves_no_index(tmp_path, data, message):
     with pytest.raises(InputError, match=message):
         trackgen.index(path)
     assert list(tmp_path.iterdir()) == [path]
+
+
+def test_the_command(tmp_path):
+    good, bad = as_file(tmp_path, "a.maf", SMALL), as_file(tmp_path, "b.maf", SMALL[:-9])
+    command = [sys.executable, "-m", "trackgen", "index", good, bad]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert done.stderr.splitlines()[-2:] == [
+        f"Wrote {good}.tgi",
+        f"trackgen: {bad}, line 12: the file is cut off in this line",
+    ]
