@@ -14,6 +14,7 @@ import typer
 
 from trackgen.cli.build import build, fit
 from trackgen.cli.check import check
+from trackgen.cli.cluster import cluster
 from trackgen.cli.convert import convert
 from trackgen.cli.evaluate import evaluate
 from trackgen.cli.hub import hub
@@ -30,6 +31,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(build)
+app.command()(cluster)
 app.command()(convert)
 app.command()(serve)
 app.command()(check)
