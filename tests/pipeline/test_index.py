@@ -236,3 +236,9 @@ def test_the_command(tmp_path):
         f"Wrote {good}.tgi",
         f"trackgen: {bad}, line 12: the file is cut off in this line",
     ]
+
+
+def test_a_region_where_nothing_matches_the_reference_is_a_whole_hub(tmp_path):
+    text = maf("human 0 ACGTNNNN; mouse 0 ACGTACGT; dog 0 ACGTACGT")
+    built = build_hub(tmp_path, text, region="chr1:5-8", tracks=None)
+    assert trackgen.check_hub(built.folder) == []

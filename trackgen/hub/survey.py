@@ -8,8 +8,8 @@ from pathlib import Path
 
 import py2bit
 import pyBigWig
-from isal.isal_zlib import crc32
 
+from trackgen.formats.checksum import checksum
 from trackgen.hub.index import Genome, HubFile, find_file
 from trackgen.tracks.base import DataFile
 
@@ -23,14 +23,6 @@ Place = tuple[str, int, int]  # a contig, its size, and a position on it
 def measure(hub: Path, file: DataFile) -> HubFile:
     path = hub / file.path
     return HubFile(**vars(file), size=path.stat().st_size, crc32=checksum(path))
-
-
-def checksum(path: Path) -> int:
-    value = 0
-    with path.open("rb", buffering=0) as handle:
-        while chunk := handle.read(1 << 18):
-            value = crc32(chunk, value)
-    return value
 
 
 def survey(hub: Path, genome: Genome, files: list[HubFile]) -> Genome:

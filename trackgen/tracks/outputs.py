@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache, partial
 from importlib.resources import files
 from pathlib import Path
@@ -62,7 +62,17 @@ def _write(
             writers[key] = stack.enter_context(output.open(path))
         for key, part in parts:
             writers[key].add(part)
-        return [outputs[key].file for key, writer in writers.items() if writer.finish()]
+        written = [outputs[key].file for key, writer in writers.items() if writer.finish()]
+    empty = {output.file.path for output in outputs.values()} - {file.path for file in written}
+    return [_without_companions(file, empty) for file in written]
+
+
+def _without_companions(file: DataFile, empty: set[str]) -> DataFile:
+    """A file with no rows is not written, so no stanza may name it."""
+    if not file.stanza:
+        return file
+    kept = {setting: path for setting, path in file.stanza.companions.items() if path not in empty}
+    return replace(file, stanza=replace(file.stanza, companions=kept))
 
 
 def bbi_output(

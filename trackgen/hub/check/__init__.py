@@ -4,11 +4,11 @@ against the data. UCSC's hubCheck reads the text and opens the tracks, but compa
 from os import PathLike
 from pathlib import Path
 
+from trackgen.formats.checksum import checksum
 from trackgen.hub.check.data import check_data
 from trackgen.hub.check.inspection import Inspection, Problem
 from trackgen.hub.check.text import check_text
 from trackgen.hub.index import Index
-from trackgen.hub.survey import checksum
 
 __all__ = ["Problem", "check_hub"]
 
