@@ -3,8 +3,10 @@
 A species is then a short string of signed atoms: `2 * atom`, plus 1 if that copy is inverted.
 """
 
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -16,6 +18,7 @@ from trackgen.jit import Bools, Bytes, Ints, Ints32, Records
 
 SNAP = 25  # breakpoints this close are one
 SHORTEST = 80  # of an atom in a string
+LONGEST_INDEL = 500  # bases outside repeats
 MAX_COPIES = 2000  # of one atom, over all species
 
 COPY = np.dtype([(name, np.int64) for name in ("start", "end", "signed", "species")])
@@ -50,8 +53,22 @@ class Atoms:
 
     @cached_property
     def slivers(self) -> Bools:
-        """By copy. Aligners find so short an atom in some places and miss it in others."""
+        """By copy: those that strings leave out.
+
+        Aligners find the shortest atoms in some places and miss them in others. And a short atom
+        that some copies skip, and that is found nowhere else, is an indel: often a lone repeat.
+        """
         slivers: Bools = self.lengths[self.copies["signed"] >> 1] < SHORTEST
+        neighbours: dict[int, set[int]] = defaultdict(set)  # by atom end
+        for species in range(len(self.sequences.names)):
+            string = self.copies["signed"][(self.copies["species"] == species) & ~slivers]
+            for left, right in pairwise(string.tolist()):
+                neighbours[left ^ 1].add(right)
+                neighbours[right].add(left ^ 1)
+        for atom in np.flatnonzero((self.weights < LONGEST_INDEL) & ~self.unread).tolist():
+            before, after = neighbours[2 * atom], neighbours[2 * atom + 1]
+            if len(before) == len(after) == 1 and after <= neighbours[min(before)]:
+                slivers[self.members[atom]] = True
         return slivers
 
     def row(self, copy: int) -> tuple[Bytes, Ints]:

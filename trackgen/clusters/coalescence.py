@@ -6,15 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from trackgen.clusters.atoms import LONGEST_INDEL
 from trackgen.clusters.evidence import Evidence
 from trackgen.clusters.matches import best_chain, equal_pairs
 from trackgen.clusters.moves import Moves
 from trackgen.clusters.orthologs import Orthologs, Span, find_orthologs
 from trackgen.clusters.state import END, Move, State, turned
-
-# Sequence that only one sibling has may be an old repeat that it gained. Below this many times
-# the shortest event, it is not called a deletion in the other.
-_SURE_LOSS = 2.5
 
 
 def sibling_orthologs(evidence: Evidence, state: State, parent: int) -> Orthologs:
@@ -75,7 +72,7 @@ def _close_gap(
     else:
         moves.append(Move("padding", children[rich], gap[rich][1], gap[rich][1], held[poor]))
     fill = Move("padding", children[poor], gap[poor][0], gap[poor][0], held[rich])
-    least = evidence.min_length * (_SURE_LOSS if private[rich] else 1)
+    least = max(evidence.min_length, LONGEST_INDEL * private[rich])
     room = evidence.length(held[poor])
     if (
         END not in flanks

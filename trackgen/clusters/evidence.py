@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from trackgen.clusters.assembly_gaps import fill_gaps
 from trackgen.clusters.atoms import Atoms
 from trackgen.clusters.divergence import GHOST, Age, Divergence
 from trackgen.clusters.orthologs import find_orthologs
@@ -61,16 +62,17 @@ class Evidence:
     @cached_property
     def leaves(self) -> list[Genome]:
         """Today's genomes, each read along the strand that suits the first species."""
-        genomes: list[Genome] = []
+        genomes = []
         for species in range(len(self.phylogeny.species)):
             copies = self.atoms.string(species)
             atoms = (END, *self.atoms.copies["signed"][copies].tolist(), END)
-            genome = Genome(atoms, (GHOST, *copies.tolist(), GHOST))
-            options = [genome, Genome(turned(atoms), genome.copies[::-1])]
-            genomes.append(self._best_strand(options, genomes[0]) if genomes else genome)
+            genomes.append(Genome(atoms, (GHOST, *copies.tolist(), GHOST)))
+        first, *others = (fill_gaps(genome, genomes, self.divergence) for genome in genomes)
+        genomes = [first, *(self._best_strand(genome, first) for genome in others)]
         return [genomes[species] for species in self.phylogeny.species]
 
-    def _best_strand(self, options: list[Genome], guide: Genome) -> Genome:
+    def _best_strand(self, genome: Genome, guide: Genome) -> Genome:
+        options = genome, Genome(turned(genome.atoms), genome.copies[::-1])
         return max(options, key=lambda way: find_orthologs(guide, way, self.divergence, 1).score)
 
     def present(self) -> State:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,8 @@ from trackgen.clusters.divergence import GHOST
 from trackgen.clusters.evidence import Evidence
 from trackgen.clusters.sampling import Samples, Step
 from trackgen.clusters.state import Move
+
+_DRIFT = 200  # bases: how far small indels move the length of a copy
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,14 +136,17 @@ class _Replay:
         atoms, lineages = self.state.genomes[move.branch].atoms, self.lineages[move.branch]
         target = lineages[move.start : move.end]
         event = Event(move.kind, move.branch, 0, reused=move.reused, targets=self._places(target))
-        event.length = self._length(move.restored or atoms[move.start : move.end], target)
         if move.kind == "deletion":
+            event.length = self.evidence.length(move.restored)
             event.targets = self._site(move.branch, move.start)
         elif move.kind == "inversion":
-            event.orientation = "-"
+            event.length, event.orientation = (
+                self._length(atoms[move.start : move.end], target),
+                "-",
+            )
         elif move.age:
             source = [lineages[at] for at in move.source]
-            event.length = min(event.length, self._length(atoms[move.start : move.end], source))
+            event.length = self._length(atoms[move.start : move.end], target, source)
             event.sources, event.identity = self._places(source), 1 - move.age.value
             event.orientation = "+-"[atoms[move.start] != atoms[move.source[0]]]
             event.tandem = move.source == range(move.start - len(source), move.start)
@@ -163,17 +168,18 @@ class _Replay:
         identity = 1 - self.evidence.phylogeny.split[move.branch]
         return Event("speciation", move.branch, length, identity=identity)
 
-    def _length(self, atoms: Sequence[int], lineages: Sequence[Lineage]) -> int:
-        """Each atom's mean length in its heirs, and any scraps that lie between them."""
-        if not lineages:
-            return self.evidence.length(atoms)
+    def _length(self, atoms: Sequence[int], *sides: Sequence[Lineage]) -> int:
+        """Each atom's length in its heirs on any side, and the scraps that lie between them."""
         total = 0.0
-        for atom, lineage in zip(atoms, lineages, strict=True):
-            sizes = [self.copies[c][1] - self.copies[c][0] for c in lineage.heirs.values()]
-            total += sum(sizes) / len(sizes) if sizes else self.evidence.length([atom])
-        return round(
-            total + sum(min(self._scraps(*pair), default=0) for pair in pairwise(lineages))
-        )
+        for at, atom in enumerate(atoms):
+            heirs = [self.copies[copy] for side in sides for copy in side[at].heirs.values()]
+            sizes = [end - start for start, end, _, _ in heirs] or [self.evidence.length([atom])]
+            # A copy far longer than another has gained a repeat since.
+            total += fmean(size for size in sizes if size <= min(sizes) + _DRIFT)
+            if at:
+                scraps = (size for side in sides for size in self._scraps(side[at - 1], side[at]))
+                total += min(scraps, default=0)
+        return round(total)
 
     def _scraps(self, left: Lineage, right: Lineage) -> Iterator[int]:
         for species in left.heirs.keys() & right.heirs.keys():

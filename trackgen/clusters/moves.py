@@ -40,7 +40,9 @@ class Moves:
                 move = self._duplication(start, source)
                 if not self._is_old(move):
                     found.append(move)
-        return found
+        # Copying across an older tandem junction leaves a shorter, false match at the new one.
+        longest = {move.start: move.end for move in sorted(found, key=lambda move: move.end)}
+        return [move for move in found if move.end == longest[move.start]]
 
     def duplications(self, orthologs: Orthologs | None, side: int) -> Iterator[Move]:
         """Below the root, only those that the sibling lacks, or that are surely young."""

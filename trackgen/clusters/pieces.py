@@ -15,7 +15,7 @@ from trackgen.jit import Bools, Ints32
 SMALL_GAP = 40
 FEWEST_ALIGNED = 30  # bases in a piece
 LONGEST_UNALIGNED = 2000  # bridged if both copies have about as much
-LONGEST_BRIDGE = 20_000  # over repeats or an assembly gap
+LONGEST_BRIDGE = 20_000  # over repeats
 _LOOK_BACK = 12  # pieces
 
 
@@ -120,13 +120,10 @@ class _Bridges:
         return piece.low != piece.start and not self.crossed[sum(piece.columns) // 2]
 
     def _is_unalignable(self, gaps: tuple[tuple[int, int], ...], between: list[Piece]) -> bool:
-        """Whether both gaps hold the same sequence, too changed or too unknown to align."""
+        """Whether both gaps hold the same sequence, too changed to align."""
         short, long = sorted(end - start for start, end in gaps)
-        unread = max(int(self.unread[start:end].sum()) for start, end in gaps)
-        if unread:
-            if long > max(LONGEST_UNALIGNED, 2 * unread):
-                return False
-        elif long > min(LONGEST_UNALIGNED, 2 * short):
+        unread = any(self.unread[start:end].any() for start, end in gaps)
+        if unread or long > min(LONGEST_UNALIGNED, 2 * short):
             return False
         start, end = gaps[1]
         copied = (self.columns[start:end] != np.arange(start, end)) & self.plain[start:end]

@@ -197,11 +197,18 @@ class _Stage:
 
 
 def _lateness(rivals: Sequence[Move]) -> Floats:
-    """A log penalty for unwinding a duplication before a rival that is clearly younger."""
-    ages = [move.age for move in rivals if move.age]
-    sure = min(ages, key=sum, default=None)
-    leads = np.array([move.age.lead(sure) if move.age and sure else 0.0 for move in rivals])
-    lateness: Floats = np.minimum(leads.clip(0) ** 2 / 2, _MOST_LATENESS)
+    """A log penalty for unwinding a duplication before a rival that is clearly younger.
+
+    It can outweigh an event only if the younger lies within the older's two copies, as when four
+    tandem units arose one by one and not by doubling.
+    """
+    aged = [(m.branch, m.age, {*range(m.start, m.end), *m.source}) for m in rivals]
+    lateness = np.zeros(len(rivals))
+    for at, (branch, age, atoms) in enumerate(aged):
+        for other_branch, other, inside in aged:
+            if age and other and branch == other_branch and age.value > other.value:
+                most = 2 * PENALTY if inside < atoms else _MOST_LATENESS
+                lateness[at] = max(lateness[at], min(age.lead(other) ** 2 / 2, most))
     return lateness
 
 

@@ -11,7 +11,6 @@ from trackgen.clusters.gene_trees import gene_trees
 from trackgen.clusters.history import History
 from trackgen.clusters.reconstruct import Settings, reconstruct
 from trackgen.hub.index import TEXT_KIND, Exhibit, Genome, Index, Input
-from trackgen.hub.write import write_hub
 from trackgen.phylo.tree import Tree
 from trackgen.pipeline.build import build
 from trackgen.pipeline.cluster_inputs import fit_tree, locate_genes, read_loci
@@ -108,7 +107,7 @@ def cluster(
         files += figures.write_figures(hub, named, plot)
         if located:
             files.append(tables.write_gene_trees(hub, named, gene_trees(history, located)))
-        index = write_hub(hub, index, files)
+        index = work.finish(index, files)
     return BuiltCluster(Path(output), index, history, notes)
 
 

@@ -16,7 +16,7 @@ from trackgen.pipeline.cluster_maf import plot_of
 
 # Fewer seeds and a narrower band than LASTZ's defaults, which reach far below 70% identity.
 # Chaining crosses the longer gaps afterwards.
-OPTIONS = ("--notransition", "--ydrop=3400", "--ambiguous=iupac", "--format=maf-")
+OPTIONS = ("--notransition", "--ydrop=3400", "--ambiguous=iupac,100", "--format=maf-")
 
 
 def align(sequences: Sequences, threads: int) -> DotPlot:

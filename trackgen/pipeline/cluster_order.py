@@ -24,14 +24,17 @@ class Spliced:
     parts: dict[int, range]  # by block of the cluster's MAF, numbered from 1
 
 
-def rearranged(planned: Plan, cluster: Spliced) -> Pieces:
-    """Each part becomes a piece. An ancestor gets its own where its first such piece stood."""
+def rearranged(planned: Plan, cluster: Spliced, first_rows: Ints) -> Pieces:
+    """Each part becomes a piece. An ancestor gets its own where its first such piece stood.
+
+    `first_rows` tells the blocks of the working order by where they were first stored.
+    """
     alignment, old = planned.alignment, planned.pieces
     order = alignment.order
-    placed = np.flatnonzero(np.isin(order.blocks["first_row"], cluster.first_rows))
+    placed = np.flatnonzero(np.isin(first_rows, cluster.first_rows))
     starts = np.union1d(old.starts, order.columns[np.concatenate([placed, placed + 1])])
     starts = starts[starts < alignment.width]
-    part = np.searchsorted(cluster.first_rows, order.blocks["first_row"][placed])
+    part = np.searchsorted(cluster.first_rows, first_rows[placed])
     first, stop = np.zeros((2, len(cluster.first_rows)), np.int64)
     first[part], stop[part] = np.searchsorted(starts, order.columns[[placed, placed + 1]])
     flipped = np.zeros(len(first), np.bool_)

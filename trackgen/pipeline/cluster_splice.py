@@ -17,13 +17,14 @@ from trackgen.alignment.blocks import clip, keep_rows
 from trackgen.alignment.order import put_in_order
 from trackgen.alignment.regions import Regions
 from trackgen.alignment.species import Contigs, listing
+from trackgen.alignment.spool import slabs
 from trackgen.alignment.tidy import reference_rows, tidy
 from trackgen.dna import BASE_SETS
 from trackgen.errors import InputError
 from trackgen.formats import maf
 from trackgen.formats.maf_stream import MafStream
 from trackgen.hub.index import Input
-from trackgen.jit import Records
+from trackgen.jit import Bools, Records
 from trackgen.pipeline.cluster_maf import copy_letters, parse_all
 from trackgen.pipeline.cluster_order import Spliced, rearranged
 from trackgen.pipeline.options import Report, Settings
@@ -61,9 +62,10 @@ def plan_with_clusters(
             report.files += [Input.of("cluster", hub / name) for name in (MAF, LAYOUT)]
             alignment, more = _splice(alignment, layout, homes, hub, spliced, report)
             spliced.append(more)
+    first_rows = alignment.order.blocks["first_row"].copy()  # planning stores some blocks anew
     planned = plan(alignment, settings)
     for cluster in spliced:
-        planned = replace(planned, pieces=rearranged(planned, cluster))
+        planned = replace(planned, pieces=rearranged(planned, cluster, first_rows))
     return planned
 
 
@@ -146,6 +148,7 @@ def _splice(
     parts = {number: range(*pair) for number, pair in zip(texts, pairwise(edges), strict=True)}
 
     kept, replaced = _cut_out(alignment, homes[0])
+    kept = kept[~_hold_cluster(alignment, kept, homes[1:])]
     if any(np.isin(replaced["first_row"], cluster.first_rows).any() for cluster in earlier):
         raise InputError(f"--clusters: {hub} overlaps another cluster")
     _check_bases(alignment, homes[0], table, replaced, hub)
@@ -201,12 +204,8 @@ def _on_genomes(
 
 def _cut_out(alignment: Alignment, home: _Home) -> tuple[Records, Records]:
     """The blocks outside the reference's cluster, and those inside, cut at its edges."""
-    spool, blocks, sources = alignment.spool, alignment.order.blocks, alignment.sources
-    source = list(zip(sources.leaves, sources.contigs, strict=True)).index((home.leaf, home.contig))
-    start = blocks["start"].astype(np.int64)
-    meets = (
-        (blocks["source"] == source) & (start < home.end) & (start + blocks["size"] > home.start)
-    )
+    spool, blocks = alignment.spool, alignment.order.blocks
+    start, meets = blocks["start"].astype(np.int64), _meets(alignment, blocks, home)
     if not meets.any():
         return blocks, blocks[:0]
     first, last = np.flatnonzero(meets)[[0, -1]].tolist()
@@ -225,6 +224,25 @@ def _cut_out(alignment: Alignment, home: _Home) -> tuple[Records, Records]:
     if start[last] + blocks["size"][last] > home.end:
         kept.append(part(last, home.end, home.size))
     return np.concatenate(kept, dtype=blocks.dtype), inside
+
+
+def _hold_cluster(alignment: Alignment, blocks: Records, homes: list[_Home]) -> Bools:
+    """By block: it lacks the reference, and has part of another species' cluster."""
+    held, loose = np.zeros(len(blocks), np.bool_), np.flatnonzero(blocks["source"] < 0)
+    for slab in slabs(blocks[loose]) if len(loose) else ():
+        loaded = alignment.spool.load(blocks[loose[slab]])
+        for home in homes:
+            held[loose[slab][loaded.row_blocks[_meets(alignment, loaded.rows, home)]]] = True
+    return held
+
+
+def _meets(alignment: Alignment, table: Records, home: _Home) -> Bools:
+    """Which rows, or blocks by their reference row, overlap a species' cluster."""
+    sources = list(zip(alignment.sources.leaves, alignment.sources.contigs, strict=True))
+    own = [number for number, each in enumerate(sources) if each == (home.leaf, home.contig)]
+    start, end = table["start"], table["start"].astype(np.int64) + table["size"]
+    meets: Bools = np.isin(table["source"], own) & (start < home.end) & (end > home.start)
+    return meets
 
 
 def _check_bases(alignment: Alignment, home: _Home, new: Records, old: Records, hub: Path) -> None:
