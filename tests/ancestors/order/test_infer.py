@@ -32,16 +32,16 @@ def ladder(words):
 
 def inferred(folder, maf, size=SMALL, tree=LADDER):
     """Each ancestor as a word, and the events."""
-    found = reconstruct(folder, maf, tree, "ref", tracks=["fasta"])
-    words = {}
-    for node in found.chosen:
-        assembly = found.assembly(node)
-        text = b"".join(found.sequence(node, 0, assembly.offsets[-1])).decode()
-        ends = zip(assembly.contigs, np.cumsum(assembly.sizes), assembly.sizes, strict=True)
-        contigs = {name: text[end - length : end] for name, end, length in ends}
-        words[assembly.name] = as_words(contigs, size)
-    events = found.rearrangements[found.rearrangements["opens"]]
-    return words, sorted(f"{found.tree.names[e['branch']]} {KINDS[e['kind']]}" for e in events)
+    built = build_hub(folder, maf, tree, reference="ref")
+    words = {name: as_words(each, size) for name, each in sequences(built).items() if name != "ref"}
+    with (built.folder / "branches.tsv").open() as table:
+        events = [
+            f"{row['branch']} {kind}"
+            for row in csv.DictReader(table, delimiter="\t")
+            for kind in KINDS
+            for _ in range(int(row.get(f"{kind}s") or row[kind]))
+        ]
+    return words, sorted(events)
 
 
 def hub_of(folder, maf, **options):
@@ -112,8 +112,8 @@ def test_conflict_breaks_a_contig_unless_the_stretch_is_short(tmp_path):
     assert [float(row[-1]) for row in rows(built.folder / "root" / "joins.bb")] == [0.5, 0.5]
 
 
-def test_a_short_inversion_counts_in_a_long_alignment(tmp_path):
-    size = {"*": 50_000, "B": 30}
+@pytest.mark.parametrize("size", [{"*": 40_000, "B": 30}, {"*": 30, "B": 100}])
+def test_an_inversion_may_be_far_shorter_or_longer_than_its_flanks(tmp_path, size):
     words, _ = inferred(tmp_path, alignment(ladder("AbC ABC ABC ABC"), size), size)
     assert words["young"] == "ABC"
 
@@ -183,11 +183,54 @@ def test_cutting_order_strand_and_shards_change_nothing(tmp_path, seed):
     assert contents(other.folder, pages) == contents(plain.folder, pages)
 
 
-def test_simulated_adjacencies(tmp_path):
+@pytest.mark.parametrize("seed", range(25))
+def test_any_genomes_give_each_shared_piece_once(tmp_path, seed):
+    rng = random.Random(seed)
+
+    def genome(letters):
+        word = [rng.choice([x, x, x.lower()]) + "|" * (rng.random() < 0.2) for x in letters]
+        at = rng.randrange(len(word))
+        word.insert(rng.randrange(len(word)), word.pop(at))
+        return "".join(word).strip("|")
+
+    words = [genome("ABCDEFGH") for _ in range(4)]
+    found = reconstruct(tmp_path, alignment(ladder(" ".join(words)), SMALL), LADDER, "ref")
+    for node in found.chosen:
+        text = b"".join(found.sequence(node, 0, found.assembly(node).offsets[-1])).decode()
+        assert sorted(as_words({"": text}, SMALL).upper()) == list("ABCDEFGH")
+
+
+@pytest.fixture(scope="module")
+def simulated(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("rearranged")
     protocol = Protocol(length=30_000, chromosomes=2, inversions=10, translocations=3, seed=4)
-    write_simulation(simulate(protocol=protocol), tmp_path / "sim")
-    hub = build_hub(tmp_path, tmp_path / "sim/multiz.maf.gz", tmp_path / "sim/tree.nwk").folder
-    scores = evaluate(hub, tmp_path / "sim").ancestors
+    write_simulation(simulate(protocol=protocol), folder / "sim")
+    inputs = folder / "sim/multiz.maf.gz", folder / "sim/tree.nwk"
+    return build_hub(folder, *inputs, tracks="default", shard_width=9000), folder / "sim"
+
+
+def test_alignment_and_substitutions_spell_the_rearranged_ancestors(simulated):
+    hub, genomes, turned = simulated[0].folder, sequences(simulated[0]), 0
+    for *_, block in rows(hub / "human" / "alignment.bb"):
+        for line in block.split(";")[1:-1]:
+            _, source, start, size, strand, _, text = line.split()
+            name, contig = source.split(".")
+            if name in genomes:
+                whole = genomes[name][contig]
+                start = int(start) if strand == "+" else len(whole) - int(start) - int(size)
+                text = text if strand == "+" else reverse_complement(text)
+                assert whole[start : start + int(size)] == text.replace("-", "")
+                turned += strand == "-"
+    assert turned
+    for name, genome in genomes.items():
+        changes = rows(hub / name / "substitutions.bb") if name != "human" else []
+        for contig, at, _, _, old, _, _, cpg, _ in changes:
+            assert genome[contig][at].upper() == old
+            assert ("CG" in genome[contig][max(at - 1, 0) : at + 2].upper()) == (cpg == "1")
+
+
+def test_simulated_adjacencies(simulated):
+    scores = evaluate(simulated[0].folder, simulated[1]).ancestors
     joins = np.array([each.adjacencies[:3] for name, each in scores.items() if name != "eutheria"])
     true, right, false = joins.sum(axis=0)
     assert true > 300

@@ -28,7 +28,11 @@ def arrange(chains: Chains, guide: Arrangement, widths: Ints) -> tuple[Arrangeme
     entries, contig = _walk(mates)
     heads = np.flatnonzero(np.diff(contig, prepend=-1))
     sizes = widths[entries // 2]
-    turned = (np.add.reduceat(np.where(entries & 1, sizes, -sizes), heads) > 0)[contig]
+    backward = np.where(entries & 1, sizes, -sizes)
+    # A long inversion should not turn its contig round, so flanks that agree count for more.
+    first, last = backward[heads], backward[np.append(heads[1:], len(entries)) - 1]
+    flanks = (first + last) * ((first > 0) == (last > 0))
+    turned = (np.add.reduceat(backward, heads) + 2 * flanks > 0)[contig]
     longest = np.where(sizes == np.maximum.reduceat(sizes, heads)[contig], entries, len(mates))
     place, along = np.minimum.reduceat(longest, heads)[contig], np.arange(len(entries))
     order = np.lexsort((np.where(turned, -along, along), place))

@@ -51,7 +51,7 @@ def infer_order(
     """
     finished = finished_assemblies(contig_sizes, spool.reference)
     strips, copies = single_copy_strips(spool, order, len(finished))
-    strips = without_noise(strips, spool, order)
+    strips = without_noise(strips, spool, order, len(finished))
     starts = cut_columns(strips, copies, finished, order)
     mark_absences(strips, spool, order)
     if len(starts) == 1:

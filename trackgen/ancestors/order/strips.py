@@ -46,12 +46,11 @@ def overlaps(strips: Records) -> tuple[Ints, Ints]:
     return by_place[holder[later]], by_place[later + 1]
 
 
-def without_noise(strips: Records, spool: Spool, order: Order) -> Records:
+def without_noise(strips: Records, spool: Spool, order: Order, leaves: int) -> Records:
     """Drop short matches out of place, and those of like transposons at different sites."""
-    sure = min(SURE, max(order.columns[-1] // 200, LEAST))
-    short = strips["bases"] < sure * REPEAT_DISCOUNT
-    loaded = spool.load(order.blocks[:0])
-    masked = _inspect(strips, short, order.blocks, order.columns, spool.rows(), loaded.text)
+    sure = min(SURE, max(int(order.columns[-1]) // 200, LEAST))
+    _trim(strips, order.blocks, order.columns, spool.rows(), spool.load(order.blocks[:0]).text)
+    masked = _masked_bases(strips, sure, spool, order, leaves)
     weight = strips["bases"] - masked + masked // REPEAT_DISCOUNT
     # Aligners shuffle short rows, but do not turn them round.
     turns = np.concatenate([[False], in_line(strips) & (np.diff(strips["falling"]) != 0), [False]])
@@ -117,6 +116,19 @@ def _merged(strips: Records) -> Records:
     for name, gather in (("low", np.minimum), ("high", np.maximum), ("bases", np.add)):
         merged[name] = gather.reduceat(strips[name], heads)
     return merged
+
+
+def _masked_bases(strips: Records, sure: int, spool: Spool, order: Order, leaves: int) -> Ints:
+    """Counted only until a strip is sure to weigh enough."""
+    masked, wanted = np.zeros(len(strips), np.int64), np.full(len(strips), sure)
+    wanted[strips["bases"] >= sure * REPEAT_DISCOUNT] = 0
+    current = np.searchsorted(strips["leaf"], np.arange(leaves))
+    for slab in slabs(order.blocks) if wanted.any() else []:
+        text = spool.load(order.blocks[:0]).text
+        _count_masked(
+            order.blocks, slab.start, slab.stop, spool.rows(), text, strips, current, wanted, masked
+        )
+    return masked
 
 
 def _may_be_inserted(strips: Records) -> Bools:
@@ -212,11 +224,8 @@ def row_in(blocks: Records, block: int, rows: Records, strips: Records, number: 
 
 
 @kernel
-def _inspect(
-    strips: Records, short: Bools, blocks: Records, columns: Ints, rows: Records, text: Bytes
-) -> Ints:
-    """Trim each strip to its outer bases, and count the soft-masked bases of short ones."""
-    masked = np.zeros(len(strips), np.int64)
+def _trim(strips: Records, blocks: Records, columns: Ints, rows: Records, text: Bytes) -> None:
+    """To the columns of their outer bases, which do not depend on how blocks were cut."""
     for number in range(len(strips)):
         strip = strips[number]
         for side in range(2):
@@ -229,11 +238,34 @@ def _inspect(
                 strip["end"] = columns[block + 1] - gaps
             else:
                 strip["start"] = columns[block] + gaps
-        for block in range(strip["first"], strip["last"] + 1 if short[number] else 0):
-            index, count = row_in(blocks, block, rows, strips, number), 0
-            if index >= 0:
-                letters = text[rows[index]["text"] : rows[index]["text"] + blocks[block]["width"]]
+
+
+@kernel
+def _count_masked(
+    blocks: Records,
+    first: int,
+    stop: int,
+    rows: Records,
+    text: Bytes,
+    strips: Records,
+    current: Ints,
+    wanted: Ints,
+    masked: Ints,
+) -> None:
+    for block in range(first, stop):
+        entry = blocks[block]
+        for index in range(entry["first_row"], entry["first_row"] + entry["rows"]):
+            row = rows[index]
+            number = current[row["leaf"]]
+            if row["kind"] != ALIGNED or number == len(strips):
+                continue
+            strip = strips[number]
+            if strip["leaf"] != row["leaf"] or block < strip["first"]:
+                continue
+            current[row["leaf"]] += block == strip["last"]
+            if wanted[number] > 0:
+                letters, count = text[row["text"] : row["text"] + entry["width"]], 0
                 for i in range(len(letters)):
                     count += letters[i] >= _FIRST_LOWER
-            masked[number] += count
-    return masked
+                masked[number] += count
+                wanted[number] -= row["size"] - count
