@@ -20,12 +20,7 @@ def main():
     parser.add_argument("--jobs", type=int, default=2, help="parts to make at once")
     parser.add_argument("parts", nargs="*", help="default: all whose inputs are given")
     given = parser.parse_args()
-    parts = {
-        "simulated": methods.simulated,
-        "paper": paper.experiments,
-        "triangle": paper.triangle,
-        "models": models.simulated,
-    }
+    parts = {}  # the slowest first
     if given.independent:
         parts["independent"] = partial(methods.independent, given.independent)
     if given.data:
@@ -35,6 +30,12 @@ def main():
     if given.data and given.maffilter:
         tree = given.data / "zymoseptoria" / "tree.nwk"
         parts["zymoseptoria"] = partial(genes.zymoseptoria, given.maffilter, tree)
+    parts |= {
+        "simulated": methods.simulated,
+        "paper": paper.experiments,
+        "triangle": paper.triangle,
+        "models": models.simulated,
+    }
     if unknown := set(given.parts) - parts.keys():
         parser.error(f"{min(unknown)} is not one of the parts that can be made: {', '.join(parts)}")
     # Several parts use these, and must not make them at once.

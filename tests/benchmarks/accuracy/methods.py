@@ -3,6 +3,7 @@
 import shutil
 from functools import partial
 
+import numpy as np
 from matplotlib.figure import Figure
 
 from tests.benchmarks.accuracy import sets
@@ -122,9 +123,10 @@ def _plot(axes, conditions, kind):
     for (tree, alignment, method), scores in conditions.items():
         bands = pooled([each.calibration[kind] for each in scores]).bands(range(0, 60, 5))
         points = [(b.predicted, b.observed) for b in bands if _countable(b) and b.observed]
-        lowest = min(lowest, *map(min, points))
+        points = np.reshape(points, (-1, 2))
+        lowest = points.min(initial=lowest)
         axes.loglog(
-            *zip(*points, strict=True),
+            *points.T,
             markers[alignment],
             color=colours[tree],
             markersize=5,
