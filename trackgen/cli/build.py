@@ -74,6 +74,14 @@ def build(
             show_default=False,
         ),
     ] = None,
+    clusters: Annotated[
+        list[Path] | None,
+        Option(
+            metavar="HUB",
+            help="A hub from `trackgen cluster`, whose orthologs replace the MAF's in its region. "
+            "Repeat it for several.",
+        ),
+    ] = None,
     rename: Rename = None,
     outgroup: Outgroup = None,
     strict: Strict = False,

@@ -11,6 +11,7 @@ from trackgen.clusters.history import History, best_history
 from trackgen.clusters.phylogeny import resolve
 from trackgen.clusters.repeats import set_repeats_aside
 from trackgen.clusters.sampling import sample
+from trackgen.errors import InputError
 from trackgen.phylo.tree import Tree
 
 
@@ -20,6 +21,12 @@ class Settings:
     min_length: int = 200  # bases outside repeats: shorter events are not reported
     samples: int = 100
     seed: int = 1
+
+    def __post_init__(self) -> None:
+        limits = {"identity": (50, 100), "min_length": (100, 10**7), "samples": (1, 100_000)}
+        for name, (low, high) in (limits | {"seed": (0, 2**64)}).items():
+            if not low <= getattr(self, name) <= high:
+                raise InputError(f"--{name.replace('_', '-')} must be from {low:,} to {high:,}")
 
 
 def reconstruct(

@@ -53,6 +53,7 @@ def build(
     region: PathName | None = None,
     genomes: PathName | None = None,
     refine: bool | None = None,
+    clusters: PathName | Sequence[PathName] | None = None,
     rename: PathName | None = None,
     outgroup: str | None = None,
     strict: bool = False,
@@ -96,7 +97,12 @@ def build(
         alignment, report.refined = refine_alignment(
             alignment, inputs, settings, executor, progress
         )
-        planned = plan(alignment, settings)
+        if clusters:
+            from trackgen.pipeline.cluster_splice import plan_with_clusters
+
+            planned = plan_with_clusters(alignment, settings, clusters, report)
+        else:
+            planned = plan(alignment, settings)
         options = _options(inputs, settings, planned.method)
         job: dict[str, Any] = {
             "version": __version__,

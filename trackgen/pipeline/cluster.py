@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields, replace
-from os import PathLike
 from pathlib import Path
 
 from trackgen.clusters.alignment import align_orthologs
@@ -13,7 +12,7 @@ from trackgen.clusters.reconstruct import Settings, reconstruct
 from trackgen.hub.index import TEXT_KIND, Exhibit, Genome, Index, Input
 from trackgen.phylo.tree import Tree
 from trackgen.pipeline.build import build
-from trackgen.pipeline.cluster_inputs import fit_tree, locate_genes, read_loci
+from trackgen.pipeline.cluster_inputs import as_paths, fit_tree, locate_genes, read_loci
 from trackgen.pipeline.cluster_lastz import align
 from trackgen.pipeline.executors import thread_count
 from trackgen.pipeline.folder import Workspace, staged
@@ -70,7 +69,7 @@ def cluster(
 
     Raises InputError for bad input, and then leaves `output` as it was.
     """
-    paths = [Path(name) for name in ([inputs] if isinstance(inputs, str | PathLike) else inputs)]
+    paths = as_paths(inputs)
     extras = {role: Path(name) for role, name in (("tree", tree), ("genes", genes)) if name}
     settings, threads = Settings(identity, min_length, samples, seed), thread_count(threads)
     given = read_tree(extras["tree"]) if tree else None

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +23,7 @@ from trackgen.hub.index import Input
 from trackgen.jit import Bytes
 from trackgen.phylo.tree import Tree
 from trackgen.pipeline.cluster_maf import copy_letters, parse_all, plot_of
+from trackgen.pipeline.options import PathName
 from trackgen.tracks.clusters.regions import Region
 
 MAX_LENGTH = 10_000_000  # of one species
@@ -40,7 +42,13 @@ class Loci:
     plot: DotPlot | None  # if alignments were given
 
 
+def as_paths(names: PathName | Sequence[PathName]) -> list[Path]:
+    return [Path(name) for name in ([names] if isinstance(names, str | PathLike) else names)]
+
+
 def read_loci(paths: Sequence[Path], tree: Tree | None) -> Loci:
+    if not paths:
+        raise InputError("give one FASTA file for each species, or a MAF")
     fasta = [path for path in paths if species_of(path) is not None]
     if fasta and len(fasta) < len(paths):
         other = next(path for path in paths if path not in fasta)

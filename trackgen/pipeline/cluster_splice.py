@@ -5,7 +5,7 @@ cluster's history, as that ancestor's arrangement of pieces.
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
@@ -25,9 +25,10 @@ from trackgen.formats import maf
 from trackgen.formats.maf_stream import MafStream
 from trackgen.hub.index import Input
 from trackgen.jit import Bools, Records
+from trackgen.pipeline.cluster_inputs import as_paths
 from trackgen.pipeline.cluster_maf import copy_letters, parse_all
 from trackgen.pipeline.cluster_order import Spliced, rearranged
-from trackgen.pipeline.options import Report, Settings
+from trackgen.pipeline.options import PathName, Report, Settings
 from trackgen.pipeline.read import Alignment
 from trackgen.pipeline.reconstruct import Plan, plan
 from trackgen.tracks.clusters.orthologs import FORMAT_VERSION, LAYOUT, MAF, Layout
@@ -52,10 +53,10 @@ class _Home:
 
 
 def plan_with_clusters(
-    alignment: Alignment, settings: Settings, hubs: list[Path], report: Report
+    alignment: Alignment, settings: Settings, hubs: PathName | Sequence[PathName], report: Report
 ) -> Plan:
     spliced: list[Spliced] = []
-    for hub in hubs:
+    for hub in as_paths(hubs):
         layout = _read_layout(hub)
         homes = _find_homes(alignment, layout, hub, report)
         if _is_in_region(homes[0], hub, report):
