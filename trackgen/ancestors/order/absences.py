@@ -10,7 +10,7 @@ import numpy as np
 from trackgen.alignment.blocks import cut, ranges
 from trackgen.alignment.order import Order
 from trackgen.alignment.spool import Spool, slabs
-from trackgen.ancestors.order.strips import SOURCE_SHIFT, in_line, neighbours, tips_between
+from trackgen.ancestors.order.strips import SOURCE_SHIFT, in_line, room_at_tips
 from trackgen.formats.maf import DELETED, ROW, Blocks
 from trackgen.jit import Records
 
@@ -19,10 +19,7 @@ _TOO_SHORT = 4  # a species lacks a stretch that has so many columns for each ba
 
 def mark_absences(strips: Records, spool: Spool, order: Order) -> None:
     """Points the blocks concerned, in `order`, to new copies with the added rows."""
-    lower, upper = neighbours(strips)
-    room = np.full(2 * len(strips), order.columns[-1])
-    for tips in tips_between(strips, lower, upper):
-        room[tips] = strips["low"][upper] - strips["high"][lower]
+    room = room_at_tips(strips, int(order.columns[-1]))
     before = np.flatnonzero(in_line(strips))
     gap = strips["start"][before + 1] - strips["end"][before]
     before = before[_TOO_SHORT * (room[2 * before + 1] + room[2 * before + 2]) < gap]

@@ -14,7 +14,7 @@ from trackgen.alignment.blocks import count_bases, ranges
 from trackgen.alignment.neighbours import MAX_JUMP
 from trackgen.alignment.order import Order
 from trackgen.alignment.spool import Spool, slabs
-from trackgen.ancestors.order.strips import in_line, neighbours, tips_between
+from trackgen.ancestors.order.strips import LEAST, in_line, neighbours, room_at_tips, tips_between
 from trackgen.formats.maf import ALIGNED
 from trackgen.jit import Bools, Bytes, Ints, Ints32, Records, inner_kernel, kernel
 
@@ -51,7 +51,12 @@ def cut_columns(strips: Records, copies: Records, finished: Bools, order: Order)
     telling = np.repeat(finished[strips["leaf"]], 2)
     telling[np.concatenate(_joined_tips(strips, finished, order))] = True
     before = np.flatnonzero(in_line(strips) & (telling[1:-1:2] | telling[2::2]))
-    head, tail = _cores(strips)
+    (head, tail), room = _cores(strips), room_at_tips(strips, 0)
+    # With nothing left unaligned on any side, the aligner has found the breakpoint itself.
+    exact = before[strips["end"][before] == strips["start"][before + 1]]
+    exact = exact[(room[2 * exact + 1] == 0) & (room[2 * exact + 2] == 0)]
+    tail[exact] = np.maximum(tail[exact], strips["end"][exact] - LEAST // 2)
+    head[exact + 1] = np.minimum(head[exact + 1], strips["end"][exact] + LEAST // 2)
     edges = np.concatenate([copies["start"], copies["end"]])
     slack = np.tile(_cores(copies)[0] - copies["start"], 2)
     left = np.concatenate([strips["end"][before], edges])

@@ -71,6 +71,14 @@ def tips_between(strips: Records, lower: Ints, upper: Ints) -> tuple[Ints, Ints]
     return 2 * lower + 1 - strips["falling"][lower], 2 * upper + strips["falling"][upper]
 
 
+def room_at_tips(strips: Records, at_contig_end: int) -> Ints:
+    """By end of a strip: its species' bases from there to the next strip."""
+    (lower, upper), room = neighbours(strips), np.full(2 * len(strips), at_contig_end)
+    for tips in tips_between(strips, lower, upper):
+        room[tips] = strips["low"][upper] - strips["high"][lower]
+    return room
+
+
 def in_line(strips: Records) -> Bools:
     """For each but the last, whether the next is of the same species and scaffold."""
     same: Bools = (np.diff(strips["leaf"]) == 0) & (np.diff(strips["scaffold"]) == 0)
