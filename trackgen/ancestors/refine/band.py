@@ -9,12 +9,13 @@ from trackgen.jit import Floats32, Ints, inner_kernel, kernel
 _X_DROP = 5.0  # nats by which a match may fall below its best before it ends
 _LEAST_KNOWN = 4.0  # nats, for a match that was aligned before
 _CHANCE_MATCHES = 3.0  # the log of about how many a search may find in unrelated sequence
-_TRIM = 10  # sites at each end of a match that are left free
-_RADIUS = 4
-_CORNER = 150  # a larger hole between matches is searched only this far from each
-_WHOLE = 2 * _CORNER**2
+_TRIM = 8  # sites at each end of a match that are left free
+_RADIUS = 3  # of the band around a match
+_STRAIGHT = 8  # sites without a gap, that mark an old alignment as more than chance
+_WHOLE = 8000  # cells: a hole between matches that is no larger lies wholly in the band
+_CORNER = 40  # of a larger one, the band has this many sites next to each match
 _COPIES = 6  # of a word, that are tried
-_LOOK_BACK = 48
+_LOOK_BACK = 48  # matches that one may follow in a chain
 
 
 def find_band(a: Floats32, b: Floats32, partners: Ints, search: bool) -> tuple[Ints, Ints]:
@@ -23,12 +24,12 @@ def find_band(a: Floats32, b: Floats32, partners: Ints, search: bool) -> tuple[I
     The product of two sites is their odds of being related. `partners` has, for each site of `a`,
     the one of `b` that it was aligned with or -1. With `search`, shared words are tried too.
     """
-    return _around(_anchors(a, b, partners, search), len(a), len(b))
+    return _around(_anchors(a, b, partners, search), partners, len(b))
 
 
 def _anchors(a: Floats32, b: Floats32, partners: Ints, search: bool) -> Ints:
     """Collinear matches. A weaker one counts in a smaller hole, so holes are searched again."""
-    word = min(max(len(b).bit_length() // 2, 5), 10) if search else 0
+    word = min(max(len(b).bit_length() // 2 + 1, 5), 10) if search else 0
     least = math.log(len(a) * len(b)) - _CHANCE_MATCHES
     chain = _chain(*_matches(a, b, partners, _words(a, word), _words(b, word), 4**word, least))
     if search and not len(chain):
@@ -159,28 +160,41 @@ def _chain(matches: Ints, scores: Floats32) -> Ints:
 
 
 @kernel
-def _around(chain: Ints, rows: int, columns: int) -> tuple[Ints, Ints]:
+def _around(chain: Ints, partners: Ints, columns: int) -> tuple[Ints, Ints]:
+    rows = len(partners)
     low, high = np.full(rows + 1, columns, np.int64), np.zeros(rows + 1, np.int64)
     top = left = 0
     for index in range(len(chain) + 1):
         bottom, right, size = rows, columns, 0
         if index < len(chain):
             bottom, right, size = chain[index, 0], chain[index, 1], chain[index, 2]
-        whole = (bottom - top) * (right - left) <= _WHOLE
-        reach = min(_CORNER, right - left)
-        turn = max(bottom - _CORNER, top)
-        for row in range(top, bottom + 1):
-            first, last = left, right
-            if not whole:
-                first = left if row <= top + _CORNER else left + reach
-                first = (
-                    right - reach if row > max(turn, top + _CORNER) else min(first, right - reach)
-                )
-                last = left + reach if row < turn else right
-            low[row], high[row] = min(low[row], first), max(high[row], last)
+        # In a large hole, what was aligned before leads the way, however weak it is.
+        for row in range(top, bottom - _STRAIGHT):
+            column = partners[row]
+            if (
+                row >= top + _CORNER
+                and (bottom - top) * (right - left) > _WHOLE
+                and left <= column < right
+                and partners[row + _STRAIGHT] == column + _STRAIGHT
+            ):
+                _cover(low, high, top, left, row, column)
+                top, left = row, column
+        _cover(low, high, top, left, bottom, right)
         for step in range(1, size + 1):
             low[bottom + step] = high[bottom + step] = right + step
         top, left = bottom + size, right + size
     for row in range(rows + 1):
         low[row], high[row] = max(low[row] - _RADIUS, 0), min(high[row] + _RADIUS, columns) + 1
     return low, high
+
+
+@inner_kernel
+def _cover(low: Ints, high: Ints, top: int, left: int, bottom: int, right: int) -> None:
+    """All of a small hole. Of a large one, a square in each corner and long gaps between them."""
+    reach, turn = right - left, max(bottom - _CORNER, top)
+    if (bottom - top) * reach > _WHOLE:
+        reach = min(reach, _CORNER)
+    for row in range(top, bottom + 1):
+        first = left if row <= top + _CORNER else right - reach if row > turn else left + reach
+        low[row] = min(low[row], first, right - reach)
+        high[row] = max(high[row], left + reach if row < turn else right)

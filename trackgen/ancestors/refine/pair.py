@@ -9,15 +9,16 @@ from typing import NamedTuple
 import numpy as np
 
 from trackgen.ancestors.refine.band import find_band, odds
-from trackgen.ancestors.refine.model import LANE_EXTENSION, LANE_SHARE, Guide
+from trackgen.ancestors.refine.model import LANE_EXTENSION, LANE_SHARE, Guide, information
 from trackgen.ancestors.refine.profile import BOTH, FIRST, SECOND, Profile, log_chance
 from trackgen.jit import Bools, Bytes, Floats, Floats32, Ints, Records, inner_kernel, kernel
 
-_LEAST_POSTERIOR = 0.05
+_LEAST_POSTERIOR = 0.1
 _AT_BREAK = 0.05  # the chance of opening a long gap where a side's sequence is unknown
-# Copies of a transposon are alike wherever they were inserted. So a site of an optional repeat
-# earns this many nats less by matching.
-_REPEAT_DISCOUNT, _SHORTEST_REPEAT = 0.4, 50
+# Copies of a transposon are alike wherever they were inserted. So a repeat that is probably
+# an insertion loses this share of what orthologous sites earn by matching.
+_REPEAT_DISCOUNT = 0.8
+_SHORTEST_REPEAT = 50
 _FLOOR = 1e-200  # keeps clear of denormal numbers, which are slow
 
 
@@ -47,7 +48,10 @@ def align(a: Profile, b: Profile, partners: Ints, guide: Guide, search: bool) ->
 
 
 def _sides(profile: Profile, other: Profile, weights: Floats32) -> tuple[_Side, _Side]:
-    bases, mirrored, chances = _weigh(profile.bases, profile.sites, profile.options, weights)
+    discount = _REPEAT_DISCOUNT * information(profile.distance + other.distance)
+    bases, mirrored, chances = _weigh(
+        profile.bases, profile.sites, profile.options, weights, math.exp(-discount)
+    )
     opening = (profile.rates[0] + other.rates[1]) @ LANE_SHARE * (1 - LANE_EXTENSION)
     size, options = len(bases), profile.options
     starts, ends = options["start"].astype(np.int64), options["end"].astype(np.int64)
@@ -65,7 +69,7 @@ def _sides(profile: Profile, other: Profile, weights: Floats32) -> tuple[_Side, 
 
 @kernel
 def _weigh(
-    bases: Floats32, sites: Records, options: Records, weights: Floats32
+    bases: Floats32, sites: Records, options: Records, weights: Floats32, discount: float
 ) -> tuple[Floats32, Floats32, Floats]:
     """Spread the chance that an option is present over its sites, which pay it by matching.
 
@@ -79,7 +83,7 @@ def _weigh(
         share = math.exp(log_chance(-option["odds"]) / (end - start))
         for site in range(start, end):
             shares[site] *= share
-    discount, outer = math.exp(-_REPEAT_DISCOUNT), len(sites)
+    outer = len(sites)
     for index in range(len(options) - 1, -1, -1):
         start, end = options[index]["start"], options[index]["end"]
         if end <= outer and end - start >= _SHORTEST_REPEAT and options[index]["odds"] > 0:

@@ -13,7 +13,7 @@ from trackgen.formats.maf import ALIGNED, ROW, UNPLACED, Blocks
 from trackgen.formats.table import edges_of, group_edges
 from trackgen.jit import Bools, Bytes, Ints, Records, kernel
 
-LOOSE_END = 5000
+LOOSE_END = 5000  # the most bases recovered where no row of the species follows
 SLIP = 5000  # bases; a species that steps back no further is misaligned, not rearranged
 BLOCK_WIDTH = 256  # short, so that an insertion pads few rows with gaps
 

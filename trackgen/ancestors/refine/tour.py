@@ -3,36 +3,32 @@
 An alignment is held as one path for each inner node, between the columns of its two children.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Generator, Sequence
+from typing import Any
 
 import numpy as np
 
+from trackgen.ancestors.refine.join import join
 from trackgen.ancestors.refine.model import Guide
 from trackgen.ancestors.refine.pair import align
 from trackgen.ancestors.refine.profile import (
+    BOTH,
     FIRST,
     SECOND,
     Profile,
     carry,
-    join,
     site_columns,
 )
 from trackgen.jit import Bytes, Ints, kernel
 
-TOURS = 2
-SEARCH = 1
+TOURS = 2  # a third gains little
+_SWAP = np.array([0, SECOND, FIRST, BOTH], np.uint8)  # a path, with its sides exchanged
 
 
-@dataclass(frozen=True, eq=False)
-class Aligned:
-    columns: list[Ints]  # by leaf: the column of each base
-    score: float
-    events: float
-
-
-def score_columns(guide: Guide, leaves: Sequence[Profile], columns: list[Ints]) -> Aligned:
-    """Weigh an alignment as it is."""
+def score_columns(
+    guide: Guide, leaves: Sequence[Profile], columns: list[Ints]
+) -> tuple[float, float]:
+    """The log likelihood of a history with each base in these columns, and its indels."""
     profiles, held, score, events = _carried(guide, leaves), list(columns), 0.0, 0.0
     width = max(int(each.max(initial=0)) for each in columns) + 1
     for node, (left, right) in enumerate(guide.children, guide.n_leaves):
@@ -43,14 +39,14 @@ def score_columns(guide: Guide, leaves: Sequence[Profile], columns: list[Ints]) 
         joined = join(profiles[left], profiles[right], sides[held[node]], guide)
         profiles.append(carry(joined.profile, guide, node))
         score, events = score + joined.score, events + joined.events
-    return Aligned(columns, score, events)
+    return score, events
 
 
 def realign(guide: Guide, leaves: Sequence[Profile]) -> list[Ints]:
     """The column of each base, by leaf."""
     tour = _Tour(guide, leaves)
     for count in range(TOURS):
-        tour.revisit(count < SEARCH)
+        tour.revisit(search=not count)
     columns = {len(tour.inside) - 1: np.arange(len(tour.paths[-1]))}
     for index in reversed(range(len(tour.paths))):
         mine, path = columns.pop(guide.n_leaves + index), tour.paths[index]
@@ -81,34 +77,44 @@ class _Tour:
         return carry(join(a, b, self.paths[index], self.guide).profile, self.guide, node)
 
     def revisit(self, search: bool) -> None:
-        self.search = search
-        left, right = self.guide.children[-1]
-        path = self._visit(left, self.inside[right], self.paths[-1])
-        self.paths[-1] = _SWAP[self._visit(right, self.inside[left], _SWAP[path])]
+        """Align every clade again, in turn. `search` looks beyond the present path."""
+        for turn in range(2):
+            clade, other = self.guide.children[-1][:: -1 if turn else 1]
+            # A stack of our own, as a tree can be deeper than Python's.
+            stack, path = [self._visit(clade, self.inside[other], self.paths[-1], search)], None
+            while stack:
+                try:
+                    stack.append(self._visit(*stack[-1].send(path), search))
+                    path = None
+                except StopIteration as done:
+                    stack.pop()
+                    path = done.value
+            self.paths[-1] = _SWAP[path]
 
-    def _visit(self, node: int, outside: Profile, path: Bytes) -> Bytes:
-        """Improve a clade, and the path that aligns it to all other species."""
-        guide, index = self.guide, node - self.guide.n_leaves
-        inside = self.inside[node]
+    def _visit(
+        self, node: int, outside: Profile, path: Bytes, search: bool
+    ) -> Generator[tuple[int, Profile, Bytes], Any, Bytes]:
+        """Improve a clade, and return a new path from it to all other species.
+
+        It yields a visit to each child, and is sent that visit's path.
+        """
+        guide, index, inside = self.guide, node - self.guide.n_leaves, self.inside[node]
         if not len(inside.sites):
             return path
         if index >= 0:
             above = carry(outside, guide, node, down=True)
             for turn in range(2):
-                child, sibling = guide.children[index][:: 1 - 2 * turn]
-                inner = _SWAP[self.paths[index]] if turn else self.paths[index]
-                rest, path = _rotate(inner, path, False)
-                others = join(self.inside[sibling], above, rest, guide).profile
-                inner, path = _rotate(rest, self._visit(child, others, path), True)
-                self.paths[index] = _SWAP[inner] if turn else inner
+                child, sibling = guide.children[index][:: -1 if turn else 1]
+                rest, path = _rotate(self.paths[index], path, False)
+                path = yield child, join(self.inside[sibling], above, rest, guide).profile, path
+                inner, path = _rotate(rest, path, True)
+                self.paths[index] = _SWAP[inner]
             inside = self.inside[node] = self._clade(node)
-        columns = site_columns(inside.sites, path, FIRST), site_columns(outside.sites, path, SECOND)
-        return align(
-            inside, outside, _partners(columns[0][:-1], columns[1][:-1]), guide, self.search
+        mine, theirs = (
+            site_columns(inside.sites, path, FIRST),
+            site_columns(outside.sites, path, SECOND),
         )
-
-
-_SWAP = np.array([0, SECOND, FIRST, FIRST | SECOND], np.uint8)
+        return align(inside, outside, _partners(mine[:-1], theirs[:-1]), guide, search)
 
 
 @kernel

@@ -29,7 +29,8 @@ def mark_unknown(spool: Spool, order: Order, holes: Holes) -> Order:
     which = which[np.argsort(after[which], kind="stable")]
     places = _shared_places(np.minimum(below["block"], above["block"])[which], after[which])
 
-    ranked = np.argsort(places << 32 | excess[which], kind="stable")
+    ranked = np.unique(places << 16 | below["leaf"][which], return_index=True)[1]
+    ranked = ranked[np.argsort((places << 32 | excess[which])[ranked], kind="stable")]
     which, places, lengths = which[ranked], places[ranked], excess[which[ranked]]
     limits = places << 32 | (_ALIKE * lengths).astype(np.int64)
     alike = np.searchsorted(places << 32 | lengths, limits, "right") - np.arange(len(places))

@@ -28,7 +28,10 @@ from trackgen.jit import Bools, Ints, Records
 STEP = 1 << 14  # columns from one cut's search to the next
 REACH = STEP // 2  # of that search
 _ANCHOR = 24  # columns around a cut that should be conserved
-_MARGIN, _PER_EVENT = 3.0, 0.7
+# The likeliest alignment beats even the true one, by up to about a nat for each indel, and its
+# ancestors are worse. So a window must gain more than that: this many nats, and more for each
+# indel. Less is asked where the aligner has shown itself fallible by leaving sequence out.
+_MARGIN, _PER_EVENT, _PER_EVENT_IF_RECOVERED = 3.0, 2.0, 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,12 +47,14 @@ class Task:
     blocks: Records
     columns: Ints  # the first of each block, and last their end
     scaffolds: Ints  # by block
-    wanted: Records
+    wanted: Records  # WANTED, beside these blocks
     fetch: Fetch
 
 
 @dataclass(frozen=True, eq=False)
 class Refined:
+    """One window, as compact blocks."""
+
     blocks: Blocks
     flip: Bools
     scaffold: int
@@ -73,9 +78,9 @@ def _between(bases: Bases, start: int, end: int) -> Bases:
 
 def _find_cut(task: Task, species: list[Bases], after: int) -> int:
     """Amid the most bases that agree. Like all columns below, it counts from the task's first."""
-    start = min(after, task.width) - int(task.columns[0])
     if not after or after + REACH > task.width:
         return task.width - int(task.columns[0]) if after else 0
+    start = after - int(task.columns[0])
     near = [_between(each, start, start + REACH) for each in species]
     cells = np.concatenate([(each.columns - start) * 16 + BASE_SETS[each.letters] for each in near])
     agreeing = np.bincount(cells, minlength=16 * REACH).reshape(-1, 16)[:, [1, 2, 4, 8]].max(axis=1)
@@ -87,6 +92,7 @@ def _refine(
 ) -> Refined:
     which = np.arange(np.searchsorted(edges, start, "right") - 1, np.searchsorted(edges, end))
     scaffold = int(task.scaffolds[which[0]])
+    # Rows without coordinates cannot be written back, so their window stays as it is.
     if not any((each.places == NO_PLACE).any() for each in species):
         for index, (leaf, bases) in enumerate(zip(task.leaves, species, strict=True)):
             owners = task.first_block + np.searchsorted(edges, bases.columns, "right") - 1
@@ -111,12 +117,14 @@ def _improve(
     """The bases in new columns, and the old column that each is near; None if no better."""
     if sum(len(each.letters) > 0 for each in species) < 2:
         return None
-    old = score_columns(guide, _profiles(guide, species, start, end), _as_given(species, start))
+    old, _ = score_columns(guide, _profiles(guide, species, start, end), _as_given(species, start))
     species = [straighten(each) for each in species]
     leaves = _profiles(guide, species, start, end)
     columns = realign(guide, leaves)
-    new = score_columns(guide, leaves, columns)
-    if new.score - old.score < _MARGIN + _PER_EVENT * new.events:
+    new, events = score_columns(guide, leaves, columns)
+    recovered = any((each.columns < 0).any() for each in species)
+    per_event = _PER_EVENT_IF_RECOVERED if recovered else _PER_EVENT
+    if new - old < _MARGIN + per_event * events:
         return None
 
     depth = np.bincount(np.concatenate(columns))
