@@ -40,7 +40,7 @@ def inner_kernel(function: F) -> F:
     It counts no references to its arguments, which can cost more than its work, and compiles
     faster for having no entry from Python.
     """
-    bare = {"_nrt": False, "no_cpython_wrapper": True}
+    bare = {"_nrt": False, "no_cpython_wrapper": True, "forceinline": True}
     return cast(F, numba.njit(fastmath=_REORDER, **bare, **_OPTIONS)(function))
 
 

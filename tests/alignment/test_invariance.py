@@ -38,8 +38,8 @@ def result(folder, text, tracks="fasta,confidence,indels,chains", **options):
 
 def features(path):
     with closing(pyBigWig.open(str(path))) as track:
-        get = track.intervals if track.isBigWig() else track.entries
-        return {contig: get(contig, 0, size) for contig, size in track.chroms().items()}
+        get = track.values if track.isBigWig() else track.entries
+        return {contig: str(get(contig, 0, size)) for contig, size in track.chroms().items()}
 
 
 @pytest.fixture(scope="module")
@@ -75,9 +75,9 @@ def test_blocks_cut_scrambled_and_split_into_files(tmp_path, blocks, expected, s
 
 @pytest.mark.parametrize("width", [37, 500])
 def test_shard_width(tmp_path, blocks, expected, width):
-    found = result(tmp_path, format_maf(blocks), "fasta,chains", shard_width=width)
+    found = result(tmp_path, format_maf(blocks), shard_width=width)
     assert "root/root.fa" in found
-    assert found == {name: expected[name] for name in found}
+    assert found == expected
 
 
 def test_wide_blocks_read_in_small_chunks(tmp_path, blocks, expected, monkeypatch):

@@ -24,7 +24,7 @@ def columns_of(rows):
         state=state[:, edges[:-1]].copy(),
         fresh=np.zeros(count, np.bool_),
         pieces=np.zeros(count, np.int32),
-        core=slice(0, count),
+        core=slice(0, text.shape[1]),
         anchors=np.empty((4, 0), np.int64),
     )
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tests.support import reconstruct
-from trackgen.ancestors.runs import GAIN, INDELS, LOSS, UPPER_UNALIGNED
+from trackgen.ancestors.runs import GAIN, INDELS, LOSS, UPPER_UNALIGNED, lengths
 
 
 def whole(found, node):
@@ -42,3 +42,13 @@ def test_replaying_a_branchs_events_gives_the_childs_columns(tmp_path, indels):
         assert sorted(columns) == below.tolist()
         events += len(runs)
     assert events > 1000
+
+
+@pytest.mark.parametrize("width", [300, 100_000])
+def test_counts_by_branch_are_those_of_the_runs(tmp_path, width):
+    found = reconstruct(tmp_path, shard_width=width)
+    counted = sum(shard.read("indels") for shard in found.shards)
+    for child, parent in enumerate(found.tree.parent[:-1].tolist()):
+        runs = found.runs(parent, child, parent, *whole(found, parent), INDELS)
+        sizes = [lengths(runs)[runs["kind"] == kind] for kind in (LOSS, GAIN)]
+        assert counted[child].tolist() == [[len(each), each.sum()] for each in sizes]

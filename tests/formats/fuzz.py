@@ -91,7 +91,7 @@ def attempt(folder, seed):
         cut = rng.randint(1, alignment.width)
         cores = [(a, b) for a, b in [(0, cut), (cut, alignment.width)] if a < b]
         parts = map(load_columns, alignment.shards(cores, np.zeros(1, np.int64), rng.randrange(9)))
-        return np.hstack([part.text[:, part.core_columns] for part in parts]).tolist()
+        return np.hstack([part.text[:, part.core] for part in parts]).tolist()
 
     (folder / "a").mkdir(), (folder / "b").mkdir()
     found = columns("a")

@@ -1,6 +1,7 @@
 """A shard's blocks as one matrix of species by columns, with gaps told from missing data."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -32,12 +33,23 @@ class Columns:
     state: Bytes  # [leaf, segment]
     fresh: Bools  # by segment: it starts a scaffold
     pieces: Ints32  # by segment
-    core: slice  # the segments that are not margin
+    core: slice  # the columns that are not margin
     anchors: Ints  # [(leaf, segment, position, falling), anchor], by leaf and then segment
 
-    @property
-    def core_columns(self) -> slice:
-        return slice(int(self.edges[self.core.start]), int(self.edges[self.core.stop]))
+    @cached_property
+    def core_segments(self) -> slice:
+        """Those that reach into the core. The outer two may reach out of it as well."""
+        first = np.searchsorted(self.edges, np.int32(self.core.start), "right") - 1
+        return slice(int(first), int(np.searchsorted(self.edges, np.int32(self.core.stop))))
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return np.diff(self.edges).astype(np.int64)
+
+    @cached_property
+    def masked_sizes(self) -> Ints:
+        sizes: Ints = np.add.reduceat(self.masked, self.edges[:-1], dtype=np.int64)
+        return sizes
 
 
 def load_columns(shard: Shard) -> Columns:
@@ -55,9 +67,8 @@ def load_columns(shard: Shard) -> Columns:
     anchors = anchors[np.argsort(anchors[:count, 0], kind="stable")].T.copy()
 
     starts = shard.places[1:-1, 0][np.diff(shard.places[:-1, 2]) != 0] - origin
-    core = np.array(shard.core) - origin
     breaks = np.zeros(width + 1, np.bool_)
-    breaks[np.concatenate([[0, width], core, anchors[1], shard.piece_starts - origin])] = True
+    breaks[np.concatenate([[0, width], anchors[1], shard.piece_starts - origin])] = True
     masked = _scan(text, breaks)
     edges = np.flatnonzero(breaks).astype(np.int32)
     state = _take_states(text, edges)
@@ -65,10 +76,8 @@ def load_columns(shard: Shard) -> Columns:
     fresh = np.zeros(len(edges) - 1, np.bool_)
     fresh[np.searchsorted(edges, starts)] = True
     pieces = shard.first_piece + np.searchsorted(shard.piece_starts - origin, edges[:-1], "right")
-    first, last = np.searchsorted(edges, core).tolist()
-    return Columns(
-        text, masked, edges, state, fresh, pieces.astype(np.int32), slice(first, last), anchors
-    )
+    core = slice(shard.core[0] - origin, shard.core[1] - origin)
+    return Columns(text, masked, edges, state, fresh, pieces.astype(np.int32), core, anchors)
 
 
 def join_columns(parts: list[Columns]) -> Columns:
@@ -83,7 +92,7 @@ def join_columns(parts: list[Columns]) -> Columns:
         np.hstack([part.state for part in parts]),
         np.concatenate([np.append(True, part.fresh[1:]) for part in parts]),
         np.zeros(len(edges) - 1, np.int32),
-        slice(0, len(edges) - 1),
+        slice(0, int(edges[-1])),
         np.empty((4, 0), np.int64),
     )
 

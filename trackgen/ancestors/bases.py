@@ -46,7 +46,7 @@ def call_bases(
     wanted: list[int],
 ) -> Calls:
     """`state` is by [ancestor, segment]. Full posteriors are kept for the `wanted` nodes."""
-    core = columns.core_columns
+    core = columns.core
     patterns, sites = distinct_columns(columns.text, EVIDENCE)
     signs = _cpg_signs(sites)
     calls = np.empty((len(state), core.stop - core.start), np.uint8)

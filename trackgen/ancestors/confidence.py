@@ -76,8 +76,8 @@ class Calibration:
 
     def base_phred(self, signs: Signs, calls: Bytes, nodes: list[int]) -> Bytes:
         """By [node, core column], from every ancestor's calls."""
-        core, out = signs.columns.core, np.zeros((len(nodes), calls.shape[1]), np.uint8)
-        edges = signs.columns.edges[core.start : core.stop + 1] - signs.columns.core_columns.start
+        core, out = signs.columns.core_segments, np.zeros((len(nodes), calls.shape[1]), np.uint8)
+        edges = signs.columns.edges[core.start : core.stop + 1] - signs.columns.core.start
         both = self.weights["factor"], self.weights["misalignment"]
         shared = [_total(signs.shared, weights) for weights in both if nodes]
         for row, node in enumerate(nodes):
@@ -92,17 +92,16 @@ class Calibration:
             )
         return out
 
-    def event_phred(self, signs: Signs, branches: list[int]) -> Bytes:
-        """By [branch, core segment]; zero on all but the given branches."""
-        weights, core = self.weights["event"], signs.columns.core
-        out = np.zeros(signs.presence.state.shape, np.uint8)
-        shared = _total(signs.shared, weights) if branches else np.empty(0, np.float32)
-        for branch in branches:
+    def event_phred(self, signs: Signs, nodes: list[int]) -> Bytes:
+        """By [node, core segment], for the branch above each."""
+        weights = self.weights["event"]
+        out = np.zeros((len(nodes), len(signs.columns.fresh)), np.uint8)
+        shared = _total(signs.shared, weights) if nodes else np.empty(0, np.float32)
+        for row, branch in enumerate(nodes):
             at, own = signs.of_events(branch)
-            out[branch, at] = to_phred(
-                10 ** ((shared[at] + _total(own, weights[len(SHARED) :])) / 10)
-            )
-        return out[:, core]
+            decibels = shared[at] + _total(own, weights[len(SHARED) :])
+            out[row, at] = to_phred(10 ** (decibels.astype(np.float64) / 10))
+        return out[:, signs.columns.core_segments]
 
 
 @kernel
@@ -151,5 +150,5 @@ def _fill(
                 if part
                 else start + EDGE
             )
-            for i in range(np.uint64(low), np.uint64(high)):
+            for i in range(np.uint64(max(low, 0)), np.uint64(max(min(high, len(out)), 0))):
                 out[i] = table[row + np.uint64(calls[i] >> 2)]

@@ -100,8 +100,8 @@ class History:
         return state
 
     def event_phred(self, branch: int) -> Bytes:
-        """By segment: confidence in a gain or loss on the branch above a node."""
-        return self.arrays.read_part("event_phred", branch, self.first, self.last)
+        """By segment: confidence in a gain or loss on the branch above a kept node."""
+        return self.arrays.read_part("event_phred", self.rows[branch], self.first, self.last)
 
     def places(self, node: int) -> Places:
         if node not in self._places:

@@ -14,6 +14,7 @@ from trackgen.ancestors.confidence import Calibration, Quality
 from trackgen.ancestors.history import POSTERIOR_SCALE
 from trackgen.ancestors.indels.history import infer_presence
 from trackgen.ancestors.indels.lattice import Costs
+from trackgen.ancestors.indels.tally import count_events
 from trackgen.ancestors.signs import Signs
 from trackgen.dna import GAP_LETTER, LOWER_CASE
 from trackgen.jit import Bools, Bytes, Ints, Ints32, inner_kernel, kernel
@@ -56,22 +57,20 @@ class Wanted:
     text: list[int]
     confidence: list[int]
     posteriors: list[int]
+    events: list[int]  # confidence in those of the branch above
 
 
 def reconstruct_shard(method: Method, columns: Columns, wanted: Wanted) -> dict[str, NDArray[Any]]:
     """The arrays that `History` reads, and counts by piece and by branch."""
-    tree, core, span = method.tree, columns.core, columns.core_columns
+    tree, core, span = method.tree, columns.core_segments, columns.core
     presence = infer_presence(tree, columns, method.costs, method.indels)
     inner = presence.state[tree.n_leaves :]
     bases = call_bases(tree, method.alone, method.paired, columns, inner, wanted.posteriors)
     signs = Signs(tree, columns, presence)
     phred = method.calibration.base_phred(signs, bases.calls, wanted.confidence)
-    branches = sorted(
-        {*wanted.confidence, *(c for n in wanted.confidence for c in tree.children[n])}
-        - {tree.root}
-    )
 
-    edges, pieces = columns.edges[core.start : core.stop + 1] - span.start, columns.pieces[core]
+    edges = columns.edges[core.start : core.stop + 1].clip(span.start, span.stop) - span.start
+    pieces, events = columns.pieces[core], count_events(tree, columns, presence.state)
     state = np.ascontiguousarray(presence.state[:, core])
     text = np.empty((len(tree), edges[-1]), np.uint8)
     text[: tree.n_leaves] = columns.text[:, span]
@@ -82,7 +81,7 @@ def reconstruct_shard(method: Method, columns: Columns, wanted: Wanted) -> dict[
         "edges": edges,
         "pieces": pieces,
         "state": state,
-        "event_phred": method.calibration.event_phred(signs, branches),
+        "event_phred": method.calibration.event_phred(signs, wanted.events),
         "text": text if len(wanted.text) == len(tree) else text[wanted.text],
         "phred": phred,
         "posteriors": np.rint(np.minimum(bases.posteriors, 1) * POSTERIOR_SCALE).astype(np.uint16),
@@ -91,24 +90,27 @@ def reconstruct_shard(method: Method, columns: Columns, wanted: Wanted) -> dict[
         "piece_range": pieces[[0, -1]],
         "piece_bases": tallies,  # [(all, called), ancestor, piece]
         "substitutions": _count_substitutions(tree.parent, text),
+        "indels": np.stack([events.counts, events.bases], axis=2),
     }
 
 
 def _core_anchors(columns: Columns) -> Ints:
     """The leaves' anchors inside the core, with each one's last before it moved up to its edge."""
     leaf, segment = columns.anchors[:2]
-    start, stop = columns.core.start, columns.core.stop
+    start, stop = columns.core_segments.start, columns.core_segments.stop
     outdone = np.append((leaf[1:] == leaf[:-1]) & (segment[1:] <= start), False)
     anchors: Ints = np.ascontiguousarray(columns.anchors[:, ~outdone & (segment < stop)])
-    _advance(anchors, columns.edges, columns.state, start)
+    _advance(anchors, columns.edges, columns.state, start, columns.core.start)
     return anchors
 
 
 @kernel
-def _advance(anchors: Ints, edges: Ints32, state: Bytes, start: int) -> None:
+def _advance(anchors: Ints, edges: Ints32, state: Bytes, start: int, column: int) -> None:
     for i in range(anchors.shape[1]):
-        for segment in range(anchors[1, i], start if anchors[2, i] != -1 else 0):
-            size = (edges[segment + 1] - edges[segment]) * (state[anchors[0, i], segment] & 1)
+        for segment in range(anchors[1, i], start + 1 if anchors[2, i] != -1 else 0):
+            size = (min(edges[segment + 1], column) - edges[segment]) * (
+                state[anchors[0, i], segment] & 1
+            )
             anchors[2, i] += -size if anchors[3, i] else size
         anchors[1, i] = max(anchors[1, i] - start, 0)
 

@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from trackgen.alignment.columns import Columns
+from trackgen.alignment.shards import MARGIN
 from trackgen.ancestors.indels.evidence import HAS_BASE, HAS_GAP
 from trackgen.ancestors.indels.history import Presence
 from trackgen.ancestors.indels.lattice import CERTAIN
@@ -40,7 +41,12 @@ class Signs:
         edges, presence = self.columns.edges, self.presence
         crowding = max(self.tree.lengths.sum() / _USUAL_TREE, 1)
         spanning, nearby = _count_indels(self.tree.parent, presence.state, edges)
-        masked = self.columns.masked[(edges[:-1] + edges[1:]) // 2]
+        # A shard may see only part of a very long segment, so its far end must not count.
+        short = self.columns.sizes < MARGIN
+        masked, nearby = (
+            (2 * self.columns.masked_sizes > self.columns.sizes) & short,
+            nearby * short,
+        )
         length = np.minimum(_LOG[np.minimum(np.diff(edges) - 1, 1023)], 7)
         return np.stack(
             [

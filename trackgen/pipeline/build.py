@@ -10,7 +10,7 @@ from trackgen import __version__
 from trackgen.ancestors.method import Method
 from trackgen.ancestors.reconstruction import Reconstruction
 from trackgen.hub.index import Genome, Index, Skipped
-from trackgen.pipeline.branches import count_indels, write_branches
+from trackgen.pipeline.branches import write_branches
 from trackgen.pipeline.executors import open_executor, thread_count
 from trackgen.pipeline.fitting import check_settings
 from trackgen.pipeline.folder import staged
@@ -91,7 +91,7 @@ def build(
     threads, report = thread_count(threads), Report()
     with (
         staged(Path(output), force, inputs.files) as work,
-        open_executor(threads, scheduler) as executor,
+        open_executor(threads, scheduler, work.scratch) as executor,
     ):
         alignment = read_alignment(inputs, work.scratch, threads, progress, report)
         alignment, report.refined = refine_alignment(
@@ -114,7 +114,7 @@ def build(
         reconstruction = merge_shards(planned, shards)
         report.skipped["empty_ancestors"] = len(planned.chosen) - len(reconstruction.chosen)
 
-        indel_counts, done = count_indels(reconstruction, executor), 0.0
+        done = 0.0
 
         def advance(share: float) -> None:
             nonlocal done
@@ -122,7 +122,7 @@ def build(
             progress("Writing tracks", round(1000 * done), 1000)
 
         files = publish(reconstruction, kinds, work.hub, executor, advance)
-        write_branches(work.hub / "branches.tsv", reconstruction, indel_counts)
+        write_branches(work.hub / "branches.tsv", reconstruction)
         files += _write_model(work.hub, planned.method)
         index = work.finish(_index(reconstruction, options, report), files)
     return Built(Path(output), index, report.notes)

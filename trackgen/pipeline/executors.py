@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
+from pathlib import Path
 
 from trackgen.errors import InputError
 
@@ -24,7 +25,7 @@ def thread_count(threads: int | None) -> int:
 
 
 @contextmanager
-def open_executor(threads: int, scheduler: str | None) -> Iterator[Executor]:
+def open_executor(threads: int, scheduler: str | None, scratch: Path) -> Iterator[Executor]:
     """Work that has not started is dropped on the way out."""
     if scheduler is None:
         pool = ThreadPoolExecutor(threads)
@@ -34,16 +35,10 @@ def open_executor(threads: int, scheduler: str | None) -> Iterator[Executor]:
             pool.shutdown(cancel_futures=True)
         return
     try:
-        from distributed import Client
+        from trackgen.pipeline.dask import dask_executor
     except ModuleNotFoundError:
         raise InputError(
             "--scheduler needs Dask: install trackgen with its extra, [dask]"
         ) from None
-    try:
-        client = Client(scheduler, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"--scheduler: no Dask scheduler answers at {scheduler}: {error}"
-        ) from None
-    with client:
-        yield client.get_executor(pure=False)
+    with dask_executor(scheduler, scratch) as executor:
+        yield executor

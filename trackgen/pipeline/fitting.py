@@ -61,17 +61,17 @@ def fit_method(alignment: Alignment, settings: Settings) -> Method:
     if model is None:
         tree, model = fit_substitutions(tree, sample, settings)
     cpg = settings.cpg or _fit_cpg(tree, model, sample)
-    tally = survey_indels(tree, sample)
-    sizes = np.diff(sample.edges)
+    survey = survey_indels(tree, sample)
+    sizes = sample.sizes
     apart = (sample.state[alignment.reference] & 1 == 0) & (sizes >= LONG_STRETCH)
-    quality = Quality(tally.noise, float(sizes[apart].sum() / sizes.sum()), tally.masked_share)
-    return Method(tree, model, cpg, indel_costs(tree, tally), quality, settings.indels)
+    quality = Quality(survey.noise, float(sizes[apart].sum() / sizes.sum()), survey.masked_share)
+    return Method(tree, model, cpg, indel_costs(tree, survey), quality, settings.indels)
 
 
 def _fit_cpg(tree: Tree, model: Model, sample: Columns) -> float:
     """From successive columns that most species have, which were neighbours in most ancestors."""
     bases, gaps = ((sample.state == state).sum(axis=0, dtype=np.int16) for state in (BASE, GAP))
-    shared = np.flatnonzero(np.repeat((bases > 1) & (bases > gaps), np.diff(sample.edges)))
+    shared = np.flatnonzero(np.repeat((bases > 1) & (bases > gaps), sample.sizes))
     if len(shared) < LEAST_FOR_CPG:
         return PAPER_CPG
     step = len(shared) // max((1 << 18) // len(tree), 1 << 11) + 1

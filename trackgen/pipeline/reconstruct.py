@@ -47,7 +47,7 @@ def plan(alignment: Alignment, settings: Settings) -> Plan:
     more = set(kinds) != {"fasta"}
     kept = nodes_to_keep(tree, reference, chosen, more)
     rated = chosen + [node for node in kept if node in tree.ancestors and node not in chosen]
-    wanted = Wanted(kept, rated if more else [], chosen if "posteriors" in kinds else [])
+    wanted = Wanted(kept, rated * more, chosen * ("posteriors" in kinds), kept * more)
     method, width = fit_method(alignment, settings), settings.shard_width or shard_width(len(tree))
     pieces = _settle_order(alignment, method.tree, settings.order)
     return Plan(alignment, method, pieces, chosen, wanted, width)

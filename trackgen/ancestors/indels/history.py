@@ -5,11 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from trackgen.alignment.columns import Columns
-from trackgen.ancestors.indels.evidence import evidence_below, node_states
+from trackgen.ancestors.indels.evidence import (
+    HAS_BASE,
+    HAS_GAP,
+    TWO_BASES,
+    evidence_below,
+    node_states,
+)
 from trackgen.ancestors.indels.greedy import greedy_presence
 from trackgen.ancestors.indels.lattice import CERTAIN, Costs, presence
-from trackgen.ancestors.indels.rates import Tally, indel_costs, tally_events
-from trackgen.jit import Bools, Bytes, Floats, Ints, Ints16, Ints32, kernel
+from trackgen.ancestors.indels.rates import Survey, indel_costs
+from trackgen.ancestors.indels.tally import count_events
+from trackgen.jit import Bytes, Floats, Ints16
 from trackgen.phylo.tree import Tree
 
 METHODS = ("probabilistic", "greedy")
@@ -25,7 +32,7 @@ class Presence:
 
 def infer_presence(tree: Tree, columns: Columns, costs: Costs, method: str) -> Presence:
     """The greedy method decides for itself, but its confidence too comes from the lattice."""
-    sizes, masked = _segment_sizes(columns.edges, columns.masked)
+    sizes, masked = columns.sizes, columns.masked_sizes
     below, lettered = evidence_below(columns.state, tree.parent)
     chance, several = presence(tree, below, sizes, masked, columns.fresh, costs)
     present = chance > CERTAIN // 2
@@ -35,21 +42,14 @@ def infer_presence(tree: Tree, columns: Columns, costs: Costs, method: str) -> P
     return Presence(node_states(columns.state, below, lettered, present), chance, several, below)
 
 
-def survey_indels(tree: Tree, columns: Columns) -> Tally:
-    """The events of a sample under the starting costs, from which the costs are then set."""
-    sizes, masked = _segment_sizes(columns.edges, columns.masked)
-    below, _ = evidence_below(columns.state, tree.parent)
-    chance, several = presence(tree, below, sizes, masked, columns.fresh, indel_costs(tree))
-    return tally_events(tree, chance > CERTAIN // 2, several, below, sizes, masked, columns.fresh)
-
-
-@kernel
-def _segment_sizes(edges: Ints32, masked: Bools) -> tuple[Ints, Ints]:
-    """Columns, and masked columns."""
-    sizes, lower = np.empty(len(edges) - 1, np.int64), np.zeros(len(edges) - 1, np.int64)
-    for segment in range(len(sizes)):
-        part, count = masked[edges[segment] : edges[segment + 1]], 0
-        for i in range(len(part)):
-            count += part[i]
-        sizes[segment], lower[segment] = len(part), count
-    return sizes, lower
+def survey_indels(tree: Tree, columns: Columns) -> Survey:
+    """The history of a sample under the starting costs, from which the costs are then set."""
+    found = infer_presence(tree, columns, indel_costs(tree), METHODS[0])
+    present, known = found.state & 1, found.below & (HAS_BASE | HAS_GAP) != 0
+    old, shared = present[tree.root] > 0, (found.below & TWO_BASES).any(axis=0)
+    return Survey(
+        count_events(tree, columns, found.state),
+        np.einsum("bs,s->b", present[tree.parent] & known, columns.sizes),
+        columns.masked_sizes[old].sum() / max(columns.sizes[old].sum(), 1),
+        np.maximum(np.diff(found.several_origins[shared]), 0).sum(),
+    )

@@ -47,6 +47,7 @@ class Scenarios(NamedTuple):
     open_in: Ints  # [(any state, best state), code]
     deletion_under: Ints  # [(any state, best state), node]
     cleared: Ints  # the node has no base, though a leaf below it has
+    strayed: Ints  # at or above an origin in the last scenario that had several
     path: Ints
     parsimony: Ints
 
@@ -61,6 +62,7 @@ def new_scenarios(nodes: int) -> Scenarios:
         each[1],
         np.zeros((2, 4 * nodes + 4), np.int64),
         np.zeros((2, nodes), np.int64),
+        np.zeros((1, nodes), np.int64)[0],
         np.zeros((1, nodes), np.int64)[0],
         np.zeros((1, nodes), np.int64)[0],
         np.zeros((2, nodes), np.int64),
@@ -155,6 +157,7 @@ def _describe(
 ) -> bool:
     """Write one scenario. Returns whether another `depth` could give a different one."""
     kinds, node, count, key, origins, open_question = out.kinds[index], 0, 0, 0, 0, False
+    origin = 0
     while node < len(below):
         bits, inherits = below[node], False
         if node:
@@ -178,7 +181,7 @@ def _describe(
                 lower = not continues and (single or out.deletion_under[1, node] == stamp)
             if depth == _HIGH or not lower:
                 kind, rest = DELETION, UNSEEN
-        kinds[node] = kind
+        kinds[node], origin = kind, node if kind == INSERTION else origin
         if kind < KEPT:
             out.codes[index, count] = 4 * node + kind
             count, key, origins = (
@@ -190,11 +193,18 @@ def _describe(
             for inner in range(node + 1, tree.end[node]):
                 kinds[np.uint64(inner)] = rest
         node = tree.end[node] if rest >= 0 else node + 1
-    kinds[node] = (
-        INSERTION if origins > 1 else KEPT if below[0] & TWO_BASES or count > 1 else UNSEEN
-    )
+    # Only an insertion in some other lineage goes by without interrupting a stray stretch.
+    kinds[node] = KEPT if out.strayed[origin] == out.strayed[0] else UNSEEN
     if origins > 1:
-        out.codes[index, count] = 4 * node + INSERTION
+        for i in range(count):
+            above = out.codes[index, i] >> 2 if out.codes[index, i] & 3 == INSERTION else 0
+            while above:
+                out.strayed[above], above = stamp, tree.parent[above]
+        out.strayed[0], kinds[node], out.codes[index, count] = (
+            stamp,
+            INSERTION,
+            4 * node + INSERTION,
+        )
         count, key = count + 1, key + event_key(4 * node + INSERTION)
     out.counts[index], out.keys[index] = count, key
     return open_question
