@@ -13,6 +13,7 @@ from trackgen.clusters.evidence import Evidence
 from trackgen.clusters.sampling import Samples, Step
 from trackgen.clusters.state import Move
 
+_NEARBY = 3  # atoms: a species with no heir this near a deletion does not show its site
 _DRIFT = 200  # bases: how far small indels move the length of a copy
 
 
@@ -231,7 +232,7 @@ class _Replay:
     def _site(self, branch: int, at: int) -> dict[int, Place]:
         """The point just past the nearest heir on the left, or else before that on the right."""
         atoms, sites = self.state.genomes[branch].atoms, dict[int, Place]()
-        for place in [*range(at - 1, 0, -1), *range(at, len(atoms))]:
+        for place in [*range(at - 1, 0, -1)[:_NEARBY], *range(at, len(atoms))[:_NEARBY]]:
             for species, copy in self.lineages[branch][place].heirs.items():
                 start, end, signed, _ = self.copies[copy]
                 point = end if (signed == atoms[place]) == (place < at) else start

@@ -148,25 +148,8 @@ class Moves:
             else:
                 for here, there in _both_ways(match):
                     yield here.start, there
-            # A target inside its own source leaves two matches: ab[abc]c, or ab[CBA]c.
-            if reverse:
-                for inner in starting.get(first + size, ()):
-                    if inner == (first + size, second + size, period - size, 1):
-                        halves = (
-                            range(inner.second, inner.second + inner.size),
-                            range(first, inner.first),
-                        )
-                        yield inner.first, [*halves[1], *halves[0]][::-1]
-            elif size == period:
-                for inner in starting.get(second + size, ()):
-                    if inner.second == inner.first + inner.size and not inner.reverse:
-                        yield (
-                            second,
-                            [
-                                *range(first, second),
-                                *range(inner.second, inner.second + inner.size),
-                            ],
-                        )
+            for other in starting.get(first + size if reverse else second + size, ()):
+                yield from _into_own_source(match, other)
 
     def _is_tandem(self, start: int, source: Sequence[int]) -> bool:
         return source == range(start - len(source), start)
@@ -199,6 +182,17 @@ class Moves:
 
     def _is_old(self, move: Move) -> bool:
         return bool(move.age and self.evidence.predates(move.age, self.branch, move.healed == 2))
+
+
+def _into_own_source(one: Match, other: Match) -> Iterator[tuple[int, list[int]]]:
+    """A target inside its own source leaves two matches: ab[abc]c, or inverted ab[CBA]c."""
+    start, end = one.first + one.size, other.second
+    source = [*range(one.first, start), *range(end, end + other.size)]
+    if one.reverse == other.reverse and end - start == len(source):
+        if not one.reverse and one.second == start:
+            yield start, source
+        elif one.reverse and one.second == start + other.size:
+            yield start, source[::-1]
 
 
 def _both_ways(match: Match) -> Iterator[tuple[range, range]]:
