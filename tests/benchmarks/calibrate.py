@@ -4,6 +4,7 @@ import json
 import re
 import tempfile
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +21,8 @@ from trackgen.ancestors.confidence import EDGE, HAZARDS
 from trackgen.ancestors.indels.history import infer_presence
 from trackgen.ancestors.signs import BINS, Signs
 from trackgen.pipeline.fitting import fit_method
-from trackgen.pipeline.options import Settings
+from trackgen.pipeline.options import Inputs, Settings, no_progress
+from trackgen.pipeline.refine import refine_alignment
 from trackgen.simulate.scoring.bases import Comparison, Genome
 from trackgen.simulate.scoring.events import SLACK
 from trackgen.simulate.scoring.truth import read_truth
@@ -30,10 +32,18 @@ SMOOTHNESS, SHRINKAGE = 30.0, 2.0
 UNORDERED = ("sides", "kind", "edge")
 
 
-def examples(folder, maf):
+def examples(folder, maf, refine):
     """Bases and events of one reconstruction: rows of signs, and whether each was wrong."""
-    with tempfile.TemporaryDirectory() as scratch:
-        alignment = read(Path(scratch), folder / maf, folder / "tree.nwk", reference_of(folder))
+    genomes = folder / "genomes" if refine else None
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor() as executor:
+        given = Path(scratch), folder / maf, folder / "tree.nwk", reference_of(folder)
+        alignment, _ = refine_alignment(
+            read(*given, genomes=genomes),
+            Inputs([]),
+            Settings(refine=refine),
+            executor,
+            no_progress,
+        )
         method = fit_method(alignment, Settings())
         columns = load_columns(alignment.shards([(0, alignment.width)], np.zeros(1, np.int64))[0])
     tree, sizes = method.tree, np.diff(columns.edges)
@@ -93,8 +103,8 @@ def design(parts, n_signs):
     bins, mixes, counts = [], [], []
     for mix, rows in parts:
         wrong = rows[-1] > 0
-        # Right bases are many and alike, so one in eight stands for them.
-        step = 8 if rows.shape[1] > 50_000 else 1
+        # Right bases are many and alike, so a few stand for them.
+        step = 1 + rows.shape[1] // 50_000
         kept = np.hstack([rows[:, wrong], rows[:, ~wrong][:, ::step]])
         whole = np.ascontiguousarray(kept.T).view(f"V{len(kept)}").ravel()
         _, first, count = np.unique(whole, return_index=True, return_counts=True)
@@ -152,11 +162,16 @@ def fit(names, parts):
 
 def main():
     alignments = ("true.maf.gz", "tba.maf.gz", "projected.maf.gz")
-    found = [examples(folder, maf) for folder in training_sets() for maf in alignments]
+    found = []
+    for number, folder in enumerate(training_sets()):
+        found += [examples(folder, maf, False) for maf in alignments]
+        found.append(examples(folder, alignments[1 + number % 2], True))
     table = fit(["factor", "misalignment"], [(mix, bases) for mix, bases, _ in found])
     table |= fit(["event"], [(mix, events) for mix, _, events in found])
     text = re.sub(
-        r"(?<=[\d\[]),?\s+(?=[-\d])|(?<=\d)\s+(?=\])", _compact, json.dumps(table, indent=1)
+        r"(?<=[\d\[]),?\s+(?=[-\d])|(?<=\d)\s+(?=\])",
+        _compact,
+        json.dumps(table, indent=1, allow_nan=False),
     )
     TABLE.write_text(text + "\n")
 

@@ -36,6 +36,9 @@ def training_sets():
         (mammals, {"transposon_scale": 0.5, "indel_scale": 1.3, "rate_scale": 0.9}),
         (mammals, {"transposon_scale": 0.25, "indel_scale": 1.2}),
         (mammals.pruned(TEN), {"transposon_scale": 0.4}),
+        (random_tree(4, 5), {"rate_scale": 0.05, "length": 700_000}),
+        (random_tree(5, 6), {"rate_scale": 0.08, "length": 500_000, "transposon_scale": 0.5}),
+        (mammals.pruned(TEN), {"rate_scale": 0.7, "transposon_scale": 0.7}),
     ]
     return [
         aligned(simulated(f"training{seed}", tree, seed=seed, **{"length": 40_000, **protocol}))

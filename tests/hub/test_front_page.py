@@ -13,14 +13,12 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.docs import ROOT
 from tests.hub.hubs import ODD_ANCESTOR, ODD_CONTIG, served, stanzas
+from tests.programs import needs
 from trackgen import rewrite_hub
 from trackgen.hub.front_page import IGV_URL, IGV_VERSION
 from trackgen.tracks import style
 
-pytestmark = pytest.mark.skipif(
-    not (shutil.which("chromium") and shutil.which("npm")), reason="needs chromium and npm"
-)
-expect.set_options(timeout=15_000)
+pytestmark = needs("chromium", "npm")
 
 # Whether a track of the assembly on display has each of some colours on its canvas.
 DRAWN = """([assembly, id, colours]) => {

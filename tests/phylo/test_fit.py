@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import trackgen
+from tests.programs import needs
 from tests.support import EXAMPLE_MAF, EXAMPLE_TREE, read
 from trackgen.dna import EVIDENCE
 from trackgen.phylo.fit import fit_cpg, fit_model
@@ -62,6 +63,7 @@ def test_identical_sequences_give_a_usable_model():
     assert np.isfinite(model.rates).all()
 
 
+@needs("phyloFit")
 @pytest.mark.parametrize("name", ["HKY85", "REV"])
 def test_phylofit_reads_the_model_and_finds_none_better(tmp_path, name):
     fitted = trackgen.fit(EXAMPLE_MAF, tree=EXAMPLE_TREE, substitution_model=name)

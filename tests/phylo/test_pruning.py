@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy.linalg import expm
 
+from tests.programs import needs
 from trackgen.dna import EVIDENCE
 from trackgen.phylo.models import Model, exponential
 from trackgen.phylo.patterns import distinct_columns
@@ -119,6 +120,7 @@ def test_five_hundred_species_do_not_underflow(newick):
     assert posteriors(tree, process, sites)[-1] == pytest.approx(np.exp(joint - total), abs=2e-3)
 
 
+@needs("iqtree2")
 def test_posteriors_equal_iqtree(tmp_path):
     tree = parse_tree("(((a:0.1,b:0.2)ab:0.1,c:0.3)abc:0.05,d:0.2,e:0.4)top;")
     rng = np.random.default_rng(6)

@@ -13,7 +13,7 @@ import trackgen
 from tests.support import EXAMPLE_MAF, EXAMPLE_TREE
 from trackgen.pipeline import reconstruct
 
-JOB = {"tree": EXAMPLE_TREE, "reference": "human", "shard_width": 2000}
+JOB = {"tree": EXAMPLE_TREE, "reference": "human", "shard_width": 1500}
 
 
 def contents(hub):
@@ -101,4 +101,10 @@ def test_dask_with_a_worker_killed(tmp_path, expected, fatal_stage):
         scheduler = client.scheduler.address
         trackgen.build(EXAMPLE_MAF, tmp_path / "hub", scheduler=scheduler, progress=kill, **JOB)
         assert workers[0].returncode == -signal.SIGKILL
+    assert contents(tmp_path / "hub") == expected
+
+
+def test_shards_held_in_memory(tmp_path, expected, monkeypatch):
+    monkeypatch.setattr(reconstruct, "FEW_SHARDS", 1000)
+    trackgen.build(EXAMPLE_MAF, tmp_path / "hub", **JOB)
     assert contents(tmp_path / "hub") == expected

@@ -1,12 +1,12 @@
 """Trees and models as people have them, and the model that a hub hands on to PHAST."""
 
-import shutil
 import subprocess
 
 import numpy as np
 import pytest
 
 from tests.mafs import TREE, build_hub, format_maf, random_alignment, sequences
+from tests.programs import needs
 from tests.support import as_file, read
 from trackgen import InputError
 from trackgen.pipeline.model_file import read_model
@@ -137,6 +137,7 @@ def test_a_model_rooted_elsewhere_gives_its_lengths(tmp_path):
     assert format_tree(found) == expected
 
 
+@needs("phyloFit")
 def test_phast_reads_the_model_of_an_awkward_tree_and_so_do_we(tmp_path):
     tree = "((human,'a chimp','mouse(B6)',rat)'the #1, a/b',dog)'r:t';"
     text = MAF.replace("chimp", "a_chimp").replace("mouse", "mouse(B6)")
@@ -146,8 +147,6 @@ def test_phast_reads_the_model_of_an_awkward_tree_and_so_do_we(tmp_path):
     assert np.allclose(again.lengths, parse_tree(built.index.tree).lengths, rtol=1e-4)
     assert len(read_model(model)[0].ancestors) == 2
 
-    if not shutil.which("phyloFit"):
-        pytest.skip("needs PHAST")
     plain = as_file(tmp_path, "phast.maf", text.replace("mouse(B6)", "mouse_B6_"))
     command = ["phyloFit", "--init-model", model, "--lnl", "-i", "MAF", "-o", tmp_path / "p", plain]
     subprocess.run(command, check=True, capture_output=True)

@@ -24,7 +24,8 @@ HAZARDS = {
     "event": (*SHARED, *OF_EVENTS),
 }
 
-_HALF_NOISY, _HALF_THREADED = 0.003, 0.1
+_HALF_NOISY, _HALF_THREADED, _HALF_REFINED = 0.003, 0.1, 0.3
+_FALSE_IF_NOISY, _FALSE_IF_REFINED = 0.12, 0.07  # `make accuracy` shows how well these hold
 _DECIBELS = 10 / np.log(10)
 _HEADROOM = 10  # levels of hazard above one, in decibels
 _MOST_SHIFT = 16
@@ -47,16 +48,27 @@ class Quality:
     noise: float  # how often the aligner put unrelated bases in one column
     off_reference: float  # the share of columns in long stretches that the reference lacks
     masked: float  # the share of the root that is repeats
-    refined: bool = False
+    realigned: float  # the share of columns that refinement made anew
+
+    @property
+    def _noisy(self) -> float:
+        return self.noise / (self.noise + _HALF_NOISY)
+
+    @property
+    def _refined(self) -> float:
+        return self.realigned / (self.realigned + _HALF_REFINED)
 
     @property
     def mix(self) -> Floats:
         """How much each set of weights counts. Projection drops what is most often misaligned."""
-        noisy = self.noise / (self.noise + _HALF_NOISY)
-        threaded = self.off_reference / (self.off_reference + _HALF_THREADED)
-        return np.array(
-            [1, noisy, noisy * threaded, noisy * 4 * (min(self.masked, 0.6) - 0.35), self.refined]
-        )
+        noisy, threaded = self._noisy, self.off_reference / (self.off_reference + _HALF_THREADED)
+        repeats = 4 * (min(self.masked, 0.6) - 0.35)
+        return np.array([1, noisy, noisy * threaded, noisy * repeats, self._refined])
+
+    @property
+    def false_substitutions(self) -> float:
+        """The share that are misaligned bases, however sure both ends of the branch are."""
+        return max(_FALSE_IF_NOISY * self._noisy, _FALSE_IF_REFINED * self._refined)
 
 
 @dataclass(frozen=True, eq=False)

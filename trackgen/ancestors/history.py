@@ -96,7 +96,7 @@ class History:
         """By segment: one of `alignment.states`."""
         state = self.arrays.read_part("state", node, self.first, self.last)
         if node >= self.n_leaves and self.layout(node).drops:
-            state[self.layout(node).start[self.pieces] < 0] = MISSING
+            return np.where(self.layout(node).start[self.pieces] < 0, np.uint8(MISSING), state)
         return state
 
     def event_phred(self, branch: int) -> Bytes:

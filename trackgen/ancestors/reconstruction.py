@@ -43,6 +43,7 @@ class Reconstruction:
     reference_bases: Fetch | None = None  # from the genome, if it was given
     supports: Mapping[int, Floats] = field(default_factory=dict)  # of the join ahead of each piece
     rearrangements: Records = field(default_factory=lambda: np.empty(0, SITE))
+    false_substitutions: float = 0  # the share that misalignment makes
     _assemblies: dict[int, Assembly] = field(default_factory=dict)
     _segments: dict[int, Ints] = field(default_factory=dict)
 

@@ -23,6 +23,25 @@ def read_into(descriptor: int, out: NDArray[Any], offset: int) -> None:
         view, offset = view[count:], offset + count
 
 
+@dataclass(frozen=True, eq=False)
+class HeldBundle:
+    """The same, for arrays that stay in memory. Parts are views, and must not be changed."""
+
+    arrays: Mapping[str, NDArray[Any]]
+
+    @classmethod
+    def of(cls, arrays: Mapping[str, NDArray[Any]]) -> "HeldBundle":
+        return cls({name: np.ascontiguousarray(array) for name, array in arrays.items()})
+
+    def read(self, name: str) -> NDArray[Any]:
+        return self.arrays[name]
+
+    def read_part(self, name: str, row: int, start: int, end: int) -> NDArray[Any]:
+        array = self.arrays[name]
+        offset = row * array.shape[-1]
+        return array.reshape(-1)[offset + start : offset + end]
+
+
 @dataclass(frozen=True)
 class Bundle:
     path: Path

@@ -64,7 +64,12 @@ def fit_method(alignment: Alignment, settings: Settings) -> Method:
     survey = survey_indels(tree, sample)
     sizes = sample.sizes
     apart = (sample.state[alignment.reference] & 1 == 0) & (sizes >= LONG_STRETCH)
-    quality = Quality(survey.noise, float(sizes[apart].sum() / sizes.sum()), survey.masked_share)
+    quality = Quality(
+        survey.noise,
+        float(sizes[apart].sum() / sizes.sum()),
+        survey.masked_share,
+        alignment.realigned,
+    )
     return Method(tree, model, cpg, indel_costs(tree, survey), quality, settings.indels)
 
 

@@ -40,6 +40,7 @@ class Alignment:
     sources: Sources
     contigs: Contigs
     genomes: dict[int, "Genome"]
+    realigned: float = 0  # the share of columns that refinement made anew
 
     @property
     def reference(self) -> int:

@@ -1,6 +1,7 @@
 """Shards through the executor, and their results joined into one Reconstruction."""
 
-from concurrent.futures import Executor, as_completed
+from collections.abc import Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -12,11 +13,12 @@ from trackgen.alignment.assembly import Assembly
 from trackgen.alignment.columns import load_columns
 from trackgen.alignment.shards import Shard, shard_width
 from trackgen.alignment.species import Contigs
+from trackgen.ancestors.history import Arrays
 from trackgen.ancestors.layout import Layout
 from trackgen.ancestors.method import Method, Wanted, reconstruct_shard
 from trackgen.ancestors.order.infer import Pieces, infer_order, pieces_as_reference
 from trackgen.ancestors.reconstruction import Reconstruction, nodes_to_keep
-from trackgen.formats.bundle import Bundle
+from trackgen.formats.bundle import Bundle, HeldBundle
 from trackgen.jit import Bytes
 from trackgen.names import safe_names
 from trackgen.phylo.tree import Tree
@@ -27,6 +29,9 @@ from trackgen.pipeline.species import choose_ancestors
 
 if TYPE_CHECKING:
     from trackgen.genomes import Genome
+
+# A job of this size takes seconds, and is not worth resuming. Its shards stay in memory.
+FEW_SHARDS, FEW_CELLS = 16, 200_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,29 +65,34 @@ def _settle_order(alignment: Alignment, tree: Tree, choice: str) -> Pieces:
     return infer_order(alignment.spool, alignment.order, alignment.contigs.sizes, leaves, tree)
 
 
-def run_shards(plan: Plan, folder: Path, executor: Executor, progress: Progress) -> list[Bundle]:
+def run_shards(
+    plan: Plan, folder: Path, executor: Executor, progress: Progress
+) -> Sequence[Arrays]:
     """Shards that `folder` already holds are not computed again."""
     alignment = plan.alignment
     starts = range(0, alignment.width, plan.shard_width)
     cores = [(start, min(start + starts.step, alignment.width)) for start in starts]
     paths = [folder / f"{number}.shard" for number in range(len(cores))]
     folder.mkdir(exist_ok=True)
-    futures = [
-        executor.submit(_run_shard, shard, plan.method, plan.wanted, path)
+    small = len(cores) <= FEW_SHARDS and alignment.width * len(plan.method.tree) <= FEW_CELLS
+    hold = small and isinstance(executor, ThreadPoolExecutor)
+    futures = {
+        path: executor.submit(_run_shard, shard, plan.method, plan.wanted, None if hold else path)
         for shard, path in zip(alignment.shards(cores, plan.pieces.starts), paths, strict=True)
         if not path.exists()
-    ]
-    for done, future in enumerate(as_completed(futures), len(paths) - len(futures) + 1):
+    }
+    for done, future in enumerate(as_completed(futures.values()), len(paths) - len(futures) + 1):
         future.result()
         progress("Reconstructing", done, len(paths))
-    return [Bundle.open(path) for path in paths]
+    return [futures[path].result() if path in futures else Bundle.open(path) for path in paths]
 
 
-def _run_shard(shard: Shard, method: Method, wanted: Wanted, path: Path) -> None:
-    Bundle.write(path, reconstruct_shard(method, load_columns(shard), wanted))
+def _run_shard(shard: Shard, method: Method, wanted: Wanted, path: Path | None) -> Arrays:
+    arrays = reconstruct_shard(method, load_columns(shard), wanted)
+    return Bundle.write(path, arrays) if path else HeldBundle.of(arrays)
 
 
-def merge_shards(plan: Plan, shards: list[Bundle]) -> Reconstruction:
+def merge_shards(plan: Plan, shards: Sequence[Arrays]) -> Reconstruction:
     """A chosen ancestor that has no called base at all is left out."""
     alignment, tree, pieces, wanted = plan.alignment, plan.method.tree, plan.pieces, plan.wanted
     ranges = np.array([shard.read("piece_range") for shard in shards], np.int64)
@@ -119,6 +129,7 @@ def merge_shards(plan: Plan, shards: list[Bundle]) -> Reconstruction:
         partial(_fetch, genome, names) if genome else None,
         pieces.supports,
         pieces.rearrangements,
+        plan.method.quality.false_substitutions,
     )
 
 

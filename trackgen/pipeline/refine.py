@@ -27,7 +27,8 @@ def refine_alignment(
         from trackgen.pipeline.realign import realign
 
         order, counts = realign(alignment, settings, inputs.region is None, executor, progress)
-        alignment = replace(alignment, order=order)
+        share = float(counts["realigned_columns"] / order.columns[-1])
+        alignment = replace(alignment, order=order, realigned=share)
     holes = find_holes(alignment.spool, alignment.order, alignment.sources, SHORTEST)
     order = mark_unknown(alignment.spool, alignment.order, holes)
     counts["unknown_stretches"] = len(order.blocks) - len(alignment.order.blocks)

@@ -2,7 +2,7 @@
 reference those of every such branch, at the bases that the reference still has."""
 
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import lru_cache, partial
 from itertools import product
 
 import numpy as np
@@ -39,11 +39,13 @@ def jobs(reconstruction: Reconstruction) -> Iterator[Job]:
         yield job(on, encode, {"changes": output}, cost=2 * len(parents))
 
 
-@cache
-def _changes() -> Strings:
+@lru_cache(maxsize=1)
+def _changes(misaligned: float) -> Strings:
+    error = 10 ** (-np.arange(MAX_PHRED + 1) / 10)
+    phreds = np.rint(-10 * np.log10(error + misaligned * (1 - error))).astype(int).tolist()
     return Strings.of(
         f"{old}>{new}\t{old}\t{new}\t{phred}\t{cpg}"
-        for phred, old, new, cpg in product(range(MAX_PHRED + 1), "ACGT", "ACGT", "01")
+        for phred, old, new, cpg in product(phreds, "ACGT", "ACGT", "01")
     )
 
 
@@ -51,13 +53,16 @@ def _encode(
     reconstruction: Reconstruction, on: int, parents: list[int], start: int, end: int
 ) -> Parts:
     assembly, names = reconstruction.assembly(on), Strings.of(reconstruction.folders)
-    encoder = BigBedEncoder(bbi_contigs(assembly))
+    encoder, changes = (
+        BigBedEncoder(bbi_contigs(assembly)),
+        _changes(reconstruction.false_substitutions),
+    )
     for history in reconstruction.histories(on, start, end):
         found = [keys for node in parents for keys in _below(reconstruction, history, node, on)]
         keys = np.sort(np.concatenate(found))
         branch, change = keys >> _CHANGE_BITS, keys & (1 << _CHANGE_BITS) - 1
         contig, position = assembly.local(branch >> _BRANCH_BITS)
-        fields = [_changes()[change], names[branch & (1 << _BRANCH_BITS) - 1]]
+        fields = [changes[change], names[branch & (1 << _BRANCH_BITS) - 1]]
         yield "changes", encoder.add(BedRows(contig, position, position + 1, fields))
     yield "changes", encoder.finish()
 
@@ -194,7 +199,8 @@ def _stanza(reconstruction: Reconstruction, on: int, parents: list[int]) -> Stan
         f"Bases that differ between the two ends of a branch below {below}, drawn where "
         f"{tree.names[on]} has a base and read on its forward strand. A branch is named by the "
         "node below it. CpG says that the old base was the C or the G of a CG in the older "
-        f"genome.\n\n{style.PHRED_NOTE} It is that of the less sure end of the branch.",
+        f"genome.\n\n{style.PHRED_NOTE} It is that of the less sure end of the branch, lowered for "
+        "the chance that the two bases were misaligned.",
         "dense",
         2,
         {
