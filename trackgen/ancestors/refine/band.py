@@ -9,11 +9,11 @@ from trackgen.jit import Floats32, Ints, inner_kernel, kernel
 _X_DROP = 5.0  # nats by which a match may fall below its best before it ends
 _LEAST_KNOWN = 4.0  # nats, for a match that was aligned before
 _CHANCE_MATCHES = 3.0  # the log of about how many a search may find in unrelated sequence
-_TRIM = 8  # sites at each end of a match that are left free
-_RADIUS = 3  # of the band around a match
+_TRIM = 10  # sites at each end of a match that are left free
+_RADIUS = 4  # of the band around a match
 _STRAIGHT = 8  # sites without a gap, that mark an old alignment as more than chance
-_WHOLE = 8000  # cells: a hole between matches that is no larger lies wholly in the band
-_CORNER = 40  # of a larger one, the band has this many sites next to each match
+_WHOLE = 20_000  # cells: a hole between matches that is no larger lies wholly in the band
+_CORNER = 80  # of a larger one, the band has this many sites next to each match
 _COPIES = 6  # of a word, that are tried
 _LOOK_BACK = 48  # matches that one may follow in a chain
 

@@ -26,11 +26,11 @@ from trackgen.jit import Bytes, Floats, Floats32, Ints, Records, inner_kernel, k
 # length, and for a repeat, which other copies would match.
 _DROP, _DROP_PER_SITE = 8.0, 0.7
 _DROP_ANY = 20.0
-_DROP_REPEAT = 10.0
+_DROP_REPEAT = 13.0
 _REPEAT_SHARE = 0.7
 # When part of an option is matched, a long rest remains one, at the price of one more event.
 _SHORTEST_REST = 20
-_EVENT = 4.0
+_EVENT = 7.0
 
 
 class Joined(NamedTuple):

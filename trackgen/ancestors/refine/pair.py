@@ -13,11 +13,12 @@ from trackgen.ancestors.refine.model import LANE_EXTENSION, LANE_SHARE, Guide, i
 from trackgen.ancestors.refine.profile import BOTH, FIRST, SECOND, Profile, log_chance
 from trackgen.jit import Bools, Bytes, Floats, Floats32, Ints, Records, inner_kernel, kernel
 
-_LEAST_POSTERIOR = 0.1
+_LEAST_POSTERIOR = 0.05
 _AT_BREAK = 0.05  # the chance of opening a long gap where a side's sequence is unknown
 # Copies of a transposon are alike wherever they were inserted. So a repeat that is probably
-# an insertion loses this share of what orthologous sites earn by matching.
-_REPEAT_DISCOUNT = 0.8
+# absent loses a share of what orthologous sites earn by matching, which grows with those odds.
+_DOUBT = 0.7
+_DOUBT_PER_NAT = 0.06
 _SHORTEST_REPEAT = 50
 _FLOOR = 1e-200  # keeps clear of denormal numbers, which are slow
 
@@ -48,9 +49,9 @@ def align(a: Profile, b: Profile, partners: Ints, guide: Guide, search: bool) ->
 
 
 def _sides(profile: Profile, other: Profile, weights: Floats32) -> tuple[_Side, _Side]:
-    discount = _REPEAT_DISCOUNT * information(profile.distance + other.distance)
+    earning = information(profile.distance + other.distance)
     bases, mirrored, chances = _weigh(
-        profile.bases, profile.sites, profile.options, weights, math.exp(-discount)
+        profile.bases, profile.sites, profile.options, weights, earning
     )
     opening = (profile.rates[0] + other.rates[1]) @ LANE_SHARE * (1 - LANE_EXTENSION)
     size, options = len(bases), profile.options
@@ -69,7 +70,7 @@ def _sides(profile: Profile, other: Profile, weights: Floats32) -> tuple[_Side, 
 
 @kernel
 def _weigh(
-    bases: Floats32, sites: Records, options: Records, weights: Floats32, discount: float
+    bases: Floats32, sites: Records, options: Records, weights: Floats32, earning: float
 ) -> tuple[Floats32, Floats32, Floats]:
     """Spread the chance that an option is present over its sites, which pay it by matching.
 
@@ -83,13 +84,19 @@ def _weigh(
         share = math.exp(log_chance(-option["odds"]) / (end - start))
         for site in range(start, end):
             shares[site] *= share
-    outer = len(sites)
-    for index in range(len(options) - 1, -1, -1):
+    doubts = np.zeros(len(sites))
+    for index in range(len(options)):
         start, end = options[index]["start"], options[index]["end"]
-        if end <= outer and end - start >= _SHORTEST_REPEAT and options[index]["odds"] > 0:
-            outer = start
-            for site in range(start, end):
-                shares[site] *= 1 - (1 - discount) * sites[site]["masked"]
+        doubt = _DOUBT + _DOUBT_PER_NAT * options[index]["odds"]
+        for site in range(
+            start, end if end - start >= _SHORTEST_REPEAT and doubt > _DOUBT else start
+        ):
+            doubts[site] = max(doubts[site], doubt)
+    last, discount = 0.0, 1.0
+    for site in range(len(sites)):
+        if doubts[site] != last:
+            last, discount = doubts[site], math.exp(-doubts[site] * earning)
+        shares[site] *= 1 - (1 - discount) * sites[site]["masked"]
     out, mirrored = np.empty((len(sites), 4), np.float32), np.empty((len(sites), 4), np.float32)
     for site in range(len(sites)):
         for base in range(4):
