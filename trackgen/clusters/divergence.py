@@ -20,6 +20,11 @@ class Age(NamedTuple):
     value: float
     error: float
 
+    @property
+    def is_known(self) -> bool:
+        """Whether any site could be compared."""
+        return self.error < 1
+
     def lead(self, other: "Age") -> float:
         """By how many standard errors it is older."""
         return (self.value - other.value) / math.hypot(self.error, other.error)

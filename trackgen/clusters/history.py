@@ -148,7 +148,8 @@ class _Replay:
         elif move.age:
             source = [lineages[at] for at in move.source]
             event.length = self._length(atoms[move.start : move.end], target, source)
-            event.sources, event.identity = self._places(source), 1 - move.age.value
+            event.sources = self._places(source)
+            event.identity = 1 - move.age.value if move.age.is_known else None
             event.orientation = "+-"[atoms[move.start] != atoms[move.source[0]]]
             event.tandem = move.source == range(move.start - len(source), move.start)
             event.pairs = list(zip(target, source, strict=True))

@@ -58,7 +58,10 @@ def find_pieces(
         ]
         pieces = _chain(runs, SMALL_GAP, _is_small_indel)
         pieces = [piece for piece in pieces if piece.aligned >= FEWEST_ALIGNED]
-        found.append(_chain(pieces, LONGEST_BRIDGE, bridges.cross))
+        # Within a tandem repeat, a piece may reach past the one before it only once it is chained.
+        while len(chained := _chain(pieces, LONGEST_BRIDGE, bridges.cross)) < len(pieces):
+            pieces = chained
+        found.append(pieces)
     return found
 
 

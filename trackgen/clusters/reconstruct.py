@@ -37,6 +37,9 @@ def reconstruct(
     plot = plot.where(100 * plot.identity(sequences) >= settings.identity)
     plot, repeats = set_repeats_aside(sequences, plot)
     atoms = find_atoms(sequences, close(sequences, plot, repeats), repeats, settings.min_length)
+    for species, name in enumerate(sequences.names):
+        if len(sequences.names) > 1 and not len(atoms.string(species)):
+            raise InputError(f"{name} has too little sequence outside repeats to compare")
     divergence = Divergence(atoms)
     phylogeny = resolve(sequences.names, divergence.between_species(), tree)
     evidence = Evidence(atoms, divergence, phylogeny, settings.min_length)

@@ -167,7 +167,7 @@ def _arc(cluster: Cluster, species: int, event: Event) -> Row:
         min(source[0], target[0]),
         max(source[1], target[1]),
         (
-            *(name, round(1000 * event.support), share(event.identity), ".", colour),
+            *(name, round(1000 * event.support), share(event.identity or 0), ".", colour),
             *(contig, *source, f"{name}_source", "+"),
             *(contig, *target, f"{name}_target", event.orientation),
         ),
