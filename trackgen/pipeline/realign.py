@@ -13,7 +13,7 @@ from trackgen.alignment.spool import BLOCK
 from trackgen.ancestors.refine.holes import find_holes
 from trackgen.ancestors.refine.model import Guide
 from trackgen.ancestors.refine.sequences import wanted_bases
-from trackgen.ancestors.refine.windows import REACH, STEP, Refined, Task, refine_windows
+from trackgen.ancestors.refine.windows import Refined, Task, refine_windows, window_step
 from trackgen.jit import Bytes
 from trackgen.pipeline.fitting import fit_substitutions, sample_columns
 from trackgen.pipeline.options import Progress, Settings
@@ -32,12 +32,16 @@ def realign(
     executor: Executor,
     progress: Progress,
 ) -> tuple[Order, Counter[str]]:
-    """New blocks go to the same spool, and only from this process."""
+    """The new order, and counts. Its blocks go to the same spool, and only from this process.
+
+    Without `whole_contigs`, nothing is recovered beyond the rows that the alignment has.
+    """
     tree, model = alignment.tree, alignment.model
     if model is None:
         tree, model = fit_substitutions(tree, sample_columns(alignment), settings)
-    tasks = _tasks(alignment, Guide.of(tree, model), whole_contigs)
-    total, tables, scaffolds = -(-alignment.width // STEP), [], []
+    step = window_step(tree.n_leaves)
+    tasks = _tasks(alignment, Guide.of(tree, model), step, whole_contigs)
+    total, tables, scaffolds = -(-alignment.width // step), [], []
     counts = Counter[str]()
     waiting: deque[Future[list[Refined]]] = deque()
     for done in range(total):
@@ -53,16 +57,16 @@ def realign(
     return Order(blocks, np.concatenate(scaffolds), alignment.order.contigs), counts
 
 
-def _tasks(alignment: Alignment, guide: Guide, whole_contigs: bool) -> Iterator[Task]:
+def _tasks(alignment: Alignment, guide: Guide, step: int, whole_contigs: bool) -> Iterator[Task]:
     order, full, sources = alignment.order, alignment.full_tree, alignment.sources
     leaves = np.array([full.number[name] for name in alignment.tree.names[: guide.n_leaves]])
     holes = find_holes(alignment.spool, order, sources, 1)
     wanted = wanted_bases(holes, holes.bridged(order), whole_contigs)
     wanted = wanted[np.isin(wanted["leaf"], list(alignment.genomes))]
     blocks = wanted["block"].copy()
-    for start in range(0, alignment.width, STEP):
+    for start in range(0, alignment.width, step):
         first = int(np.searchsorted(order.columns, start, "right")) - 1
-        last = int(np.searchsorted(order.columns[:-1], start + STEP + REACH))
+        last = int(np.searchsorted(order.columns[:-1], start + step + step // 2))
         mine = wanted[slice(*np.searchsorted(blocks, [first, last]))]
         contigs = {
             source: (alignment.genomes[sources.leaves[source]], sources.contigs[source])
@@ -73,6 +77,7 @@ def _tasks(alignment: Alignment, guide: Guide, whole_contigs: bool) -> Iterator[
             leaves,
             guide,
             start,
+            step,
             alignment.width,
             first,
             order.blocks[first:last],

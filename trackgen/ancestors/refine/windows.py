@@ -25,8 +25,6 @@ from trackgen.formats.maf import NO_DATA, ROW, Blocks
 from trackgen.formats.table import edges_of, group_edges
 from trackgen.jit import Bools, Ints, Records
 
-STEP = 1 << 14  # columns from one cut's search to the next
-REACH = STEP // 2  # of that search
 _ANCHOR = 24  # columns around a cut that should be conserved
 # The likeliest alignment beats even the true one, by up to about a nat for each indel, and its
 # ancestors are worse. So a window must gain more than that: this many nats, and more for each
@@ -34,14 +32,20 @@ _ANCHOR = 24  # columns around a cut that should be conserved
 _MARGIN, _PER_EVENT, _PER_EVENT_IF_RECOVERED = 3.0, 2.0, 0.5
 
 
+def window_step(leaves: int) -> int:
+    """Columns from cut to cut, on average. Cuts cost accuracy, and many species cost memory."""
+    return min(max((1 << 21) // leaves, 1 << 13), 1 << 15)
+
+
 @dataclass(frozen=True, eq=False)
 class Task:
-    """The windows from the cut after column `start` to that after `start + STEP`."""
+    """The windows between two cuts, each within half a step after `start` or `start + step`."""
 
     spool: Spool
     leaves: Ints  # the spool's number for each leaf of the guide
     guide: Guide
     start: int
+    step: int
     width: int  # of the whole order
     first_block: int
     blocks: Records
@@ -64,7 +68,7 @@ class Refined:
 def refine_windows(task: Task) -> list[Refined]:
     blocks, edges = task.spool.load(task.blocks), task.columns - task.columns[0]
     species = read_bases(blocks, task.blocks["flip"].copy(), task.leaves)
-    first, last = (_find_cut(task, species, at) for at in (task.start, task.start + STEP))
+    first, last = (_find_cut(task, species, at) for at in (task.start, task.start + task.step))
     cuts = np.clip(edges[group_edges(task.scaffolds)], first, last)
     return [
         _refine(task, blocks, edges, [_between(each, start, end) for each in species], start, end)
@@ -78,12 +82,13 @@ def _between(bases: Bases, start: int, end: int) -> Bases:
 
 def _find_cut(task: Task, species: list[Bases], after: int) -> int:
     """Amid the most bases that agree. Like all columns below, it counts from the task's first."""
-    if not after or after + REACH > task.width:
+    reach = task.step // 2
+    if not after or after + reach > task.width:
         return task.width - int(task.columns[0]) if after else 0
     start = after - int(task.columns[0])
-    near = [_between(each, start, start + REACH) for each in species]
+    near = [_between(each, start, start + reach) for each in species]
     cells = np.concatenate([(each.columns - start) * 16 + BASE_SETS[each.letters] for each in near])
-    agreeing = np.bincount(cells, minlength=16 * REACH).reshape(-1, 16)[:, [1, 2, 4, 8]].max(axis=1)
+    agreeing = np.bincount(cells, minlength=16 * reach).reshape(-1, 16)[:, [1, 2, 4, 8]].max(axis=1)
     return start + int(np.convolve(agreeing, np.ones(_ANCHOR), "valid").argmax()) + _ANCHOR // 2
 
 
