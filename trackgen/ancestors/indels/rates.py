@@ -37,7 +37,7 @@ class Survey:
     @property
     def noise(self) -> float:
         """Strays for each event: how far the alignment can be trusted."""
-        return float((self.strays + 0.2) / (self.events.counts.sum() + 200))
+        return float((self.strays + 0.05) / (self.events.counts.sum() + 200))
 
 
 def _prior_lengths() -> Floats:
@@ -74,7 +74,8 @@ def indel_costs(tree: Tree, survey: Survey | None = None) -> Costs:
                 seen = np.bincount(_BINS, survey.events.lengths[kind])[_BINS]
                 chances[kind] *= (seen / prior + _LENGTH_WEIGHT) / total
         masked = float(np.clip(survey.masked_share, 0.05, 0.95))
-        stray = _USUAL_STRAY_COST - 3 * np.log(min(survey.noise / _USUAL_STRAYS, 1.3))
+        rarity = max(_USUAL_STRAYS / survey.noise, 1)
+        stray = _USUAL_STRAY_COST + 1.5 * np.log(rarity) + rarity / 20
     # Old sequence is masked by chance too, so only the excess speaks for an insertion.
     chances[INSERTION] /= 1 - masked
     chances[REPEAT] /= masked
