@@ -61,7 +61,7 @@ def _tasks(alignment: Alignment, guide: Guide, step: int, whole_contigs: bool) -
     order, full, sources = alignment.order, alignment.full_tree, alignment.sources
     leaves = np.array([full.number[name] for name in alignment.tree.names[: guide.n_leaves]])
     holes = find_holes(alignment.spool, order, sources, 1)
-    wanted = wanted_bases(holes, holes.bridged(order), whole_contigs)
+    wanted = wanted_bases(holes, order, alignment.spool.reference, whole_contigs)
     wanted = wanted[np.isin(wanted["leaf"], list(alignment.genomes))]
     blocks = wanted["block"].copy()
     for start in range(0, alignment.width, step):

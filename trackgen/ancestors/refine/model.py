@@ -32,7 +32,7 @@ def _length_chances() -> Floats:
 LENGTH_CHANCES = _length_chances()  # [mostly soft-masked, kind, length]
 
 # A mixture of three geometric lengths stands for the power law where lengths cannot be counted.
-LANE_EXTENSION = np.array([0.36, 0.88, 0.995])
+LANE_EXTENSION = np.array([0.36, 0.88, 0.998])
 LANE_SHARE = np.array([[0.69, 0.26, 0.05], [0.68, 0.26, 0.06]])  # [kind, lane]
 
 

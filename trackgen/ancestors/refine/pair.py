@@ -13,13 +13,15 @@ from trackgen.ancestors.refine.model import LANE_EXTENSION, LANE_SHARE, Guide, i
 from trackgen.ancestors.refine.profile import BOTH, FIRST, SECOND, Profile, log_chance
 from trackgen.jit import Bools, Bytes, Floats, Floats32, Ints, Records, inner_kernel, kernel
 
-_LEAST_POSTERIOR = 0.05
+_LEAST_POSTERIOR = 0.15
 _AT_BREAK = 0.05  # the chance of opening a long gap where a side's sequence is unknown
 # Copies of a transposon are alike wherever they were inserted. So a repeat that is probably
 # absent loses a share of what orthologous sites earn by matching, which grows with those odds.
-_DOUBT = 0.7
+_DOUBT = 0.6
 _DOUBT_PER_NAT = 0.06
 _SHORTEST_REPEAT = 50
+# Real DNA is not random, so unrelated stretches are more alike than the model expects.
+_LIKENESS = 0.08  # nats that each pair forfeits for it
 _FLOOR = 1e-200  # keeps clear of denormal numbers, which are slow
 
 
@@ -39,7 +41,7 @@ def align(a: Profile, b: Profile, partners: Ints, guide: Guide, search: bool) ->
     rows = columns = np.empty(0, np.int64)
     if len(a.sites) and len(b.sites):
         ahead_a, back_a = _sides(a, b, guide.frequencies)
-        ahead_b, back_b = _sides(b, a, np.ones(4, np.float32))
+        ahead_b, back_b = _sides(b, a, np.full(4, math.exp(-_LIKENESS), np.float32))
         low, high = find_band(ahead_a.bases, ahead_b.bases, partners, search)
         end = len(b.sites) + 1
         forward = _sweep(ahead_a, ahead_b, low, high, LANE_EXTENSION)

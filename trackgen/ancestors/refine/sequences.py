@@ -7,6 +7,7 @@ import numpy as np
 
 from trackgen.alignment.blocks import ranges
 from trackgen.alignment.neighbours import MAX_JUMP
+from trackgen.alignment.order import Order
 from trackgen.ancestors.refine.holes import Holes
 from trackgen.dna import ANY_BASE, BASE_SETS, COMPLEMENT, GAP_LETTER
 from trackgen.formats.maf import ALIGNED, ROW, UNPLACED, Blocks
@@ -14,6 +15,7 @@ from trackgen.formats.table import edges_of, group_edges
 from trackgen.jit import Bools, Bytes, Ints, Records, kernel
 
 LOOSE_END = 5000  # the most bases recovered where no row of the species follows
+_NEAR_EDGE = 10_000  # columns
 SLIP = 5000  # bases; a species that steps back no further is misaligned, not rearranged
 BLOCK_WIDTH = 256  # short, so that an insertion pads few rows with gaps
 
@@ -44,15 +46,19 @@ def _span(places: Ints, sizes: Ints) -> tuple[Ints, Ints, Bools]:
     return places >> 34, np.where(falling, ~(places + sizes - 1), places) & _FALLING, falling
 
 
-def wanted_bases(holes: Holes, bridged: Bools, loose_ends: bool) -> Records:
+def wanted_bases(holes: Holes, order: Order, reference: int, whole_contigs: bool) -> Records:
     """By block. A hole is shared between its two sides, which a cut may part.
 
-    With `loose_ends`, small holes are wanted at rearrangements and at the ends of contigs too.
+    With `whole_contigs`, some holes are wanted that no rows bridge.
     """
-    holes = holes.take(bridged | loose_ends & (holes.sizes <= LOOSE_END))
-    lower = np.where(holes.above["placed"], holes.sizes // 2, holes.sizes) * holes.below["placed"]
+    taken = holes.bridged(order)
+    if whole_contigs:
+        taken |= (holes.sizes <= LOOSE_END) | _beyond_reference(holes, order, reference)
+    holes = holes.take(taken)
+    sizes = np.minimum(holes.sizes, MAX_JUMP)
+    lower = np.where(holes.above["placed"], sizes // 2, sizes) * holes.below["placed"]
     parts = []
-    for ends, size, upward in ((holes.below, lower, 1), (holes.above, holes.sizes - lower, 0)):
+    for ends, size, upward in ((holes.below, lower, 1), (holes.above, sizes - lower, 0)):
         position = (ends["position"] - upward) ^ ends["falling"] * _FALLING
         anchor = ends["source"].astype(np.int64) << 34 | position
         place = np.where(ends["falling"] == upward, anchor - size, anchor + 1)
@@ -60,6 +66,18 @@ def wanted_bases(holes: Holes, bridged: Bools, loose_ends: bool) -> Records:
         parts.append(part[ends["placed"] & (size > 0)])
     wanted = np.vstack(parts).view(WANTED).ravel()
     return wanted[np.argsort(wanted["block"], kind="stable")]
+
+
+def _beyond_reference(holes: Holes, order: Order, reference: int) -> Bools:
+    """The contig ends that go on where the reference ends, unless the MAF is an excerpt."""
+    below, above = holes
+    at_end, scaffold = below["placed"] != above["placed"], order.scaffolds[below["block"]]
+    excerpts = scaffold[at_end & (below["leaf"] == reference) & (holes.sizes > LOOSE_END)]
+    edges = np.append(order.scaffold_columns, order.columns[-1])
+    edge = edges[scaffold + (below["placed"] != below["falling"])]
+    near = np.abs(below["column"] - edge) <= _NEAR_EDGE
+    beyond: Bools = at_end & near & ~np.isin(scaffold, excerpts)
+    return beyond
 
 
 def read_bases(blocks: Blocks, flip: Bools, leaves: Ints) -> list[Bases]:
