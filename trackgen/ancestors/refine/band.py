@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from trackgen.jit import Floats32, Ints, inner_kernel, kernel
+from trackgen.jit import Bools, Floats32, Ints, inner_kernel, kernel
 
 _X_DROP = 5.0  # nats by which a match may fall below its best before it ends
 _LEAST_KNOWN = 4.0  # nats, for a match that was aligned before
@@ -18,13 +18,23 @@ _COPIES = 6  # of a word, that are tried
 _LOOK_BACK = 48  # matches that one may follow in a chain
 
 
-def find_band(a: Floats32, b: Floats32, partners: Ints, search: bool) -> tuple[Ints, Ints]:
+def find_band(
+    a: Floats32, b: Floats32, suspects: tuple[Bools, Bools], partners: Ints, search: bool
+) -> tuple[Ints, Ints]:
     """For each count of `a`'s sites, the least count of `b`'s and one more than the greatest.
 
     The product of two sites is their odds of being related. `partners` has, for each site of `a`,
     the one of `b` that it was aligned with or -1. With `search`, shared words are tried too.
+    Suspect sites only fill the holes that others leave: however well two copies of a transposon
+    match, they may not displace the sequence around them.
     """
-    return _around(_anchors(a, b, partners, search), partners, len(b))
+    trusted = a * ~suspects[0][:, None], b * ~suspects[1][:, None]
+    chain = _anchors(*trusted, partners, search)
+    starts, sizes = _holes(chain, len(a), len(b))
+    held = [np.flatnonzero(each) for each in suspects]
+    which = [np.searchsorted(held[i], [starts[:, i], (starts + sizes)[:, i]]) for i in range(2)]
+    chain = _filled(chain, a, b, (which[0][0] < which[0][1]) | (which[1][0] < which[1][1]))
+    return _around(chain, partners, len(b))
 
 
 def _anchors(a: Floats32, b: Floats32, partners: Ints, search: bool) -> Ints:
@@ -32,19 +42,28 @@ def _anchors(a: Floats32, b: Floats32, partners: Ints, search: bool) -> Ints:
     word = min(max(len(b).bit_length() // 2 + 1, 5), 10) if search else 0
     least = math.log(len(a) * len(b)) - _CHANCE_MATCHES
     chain = _chain(*_matches(a, b, partners, _words(a, word), _words(b, word), 4**word, least))
-    if search and not len(chain):
-        return chain
-    starts = np.vstack([[0, 0], chain[:, :2] + chain[:, 2:]])
-    sizes = np.vstack([chain[:, :2], [len(a), len(b)]]) - starts
-    areas = sizes[:, 0] * sizes[:, 1]
-    holes = (areas > _WHOLE) & (sizes.min(axis=1) > 3 * _TRIM)
+    areas = _holes(chain, len(a), len(b))[1].prod(axis=1)
+    return _filled(chain, a, b, 2 * search * areas < len(a) * len(b))
+
+
+def _holes(chain: Ints, rows: int, columns: int) -> tuple[Ints, Ints]:
+    """Starts and sizes, by [hole, side]. There is one before each match, and one last."""
+    starts, ends = np.zeros((2, len(chain) + 1, 2), np.int64)
+    starts[1:], ends[:-1], ends[-1] = chain[:, :2] + chain[:, 2:], chain[:, :2], (rows, columns)
+    return starts, ends - starts
+
+
+def _filled(chain: Ints, a: Floats32, b: Floats32, wanted: Bools) -> Ints:
+    """With what a search finds in the wanted holes, where they are too large for the band."""
+    starts, sizes = _holes(chain, len(a), len(b))
+    large = (sizes.prod(axis=1) > _WHOLE) & (sizes.min(axis=1) > 3 * _TRIM)
     parts, done = [], 0
-    for hole in np.flatnonzero(holes & (2 * search * areas < len(a) * len(b))).tolist():
+    for hole in np.flatnonzero(wanted & large).tolist():
         (i, j), (rows, columns) = starts[hole].tolist(), sizes[hole].tolist()
         inner = _anchors(a[i : i + rows], b[j : j + columns], np.full(rows, -1), True)
         parts += [chain[done:hole], inner + np.array([i, j, 0])]
         done = hole
-    return np.vstack([*parts, chain[done:]])
+    return np.concatenate([*parts, chain[done:]])
 
 
 @kernel

@@ -17,7 +17,7 @@ _LEAST_POSTERIOR = 0.15
 _AT_BREAK = 0.05  # the chance of opening a long gap where a side's sequence is unknown
 # Copies of a transposon are alike wherever they were inserted. So a repeat that is probably
 # absent loses a share of what orthologous sites earn by matching, which grows with those odds.
-_DOUBT = 0.6
+_DOUBT = 0.3
 _DOUBT_PER_NAT = 0.06
 _SHORTEST_REPEAT = 50
 # Real DNA is not random, so unrelated stretches are more alike than the model expects.
@@ -30,6 +30,7 @@ class _Side(NamedTuple):
 
     bases: Floats32
     breaks: Bools
+    suspect: Bools  # by site: in a repeat that is probably absent
     opening: Floats  # by lane: of a gap that holds this side's sites
     first_skip: Ints  # by the count of sites at which skips end
     skip_starts: Ints
@@ -42,7 +43,9 @@ def align(a: Profile, b: Profile, partners: Ints, guide: Guide, search: bool) ->
     if len(a.sites) and len(b.sites):
         ahead_a, back_a = _sides(a, b, guide.frequencies)
         ahead_b, back_b = _sides(b, a, np.full(4, math.exp(-_LIKENESS), np.float32))
-        low, high = find_band(ahead_a.bases, ahead_b.bases, partners, search)
+        low, high = find_band(
+            ahead_a.bases, ahead_b.bases, (ahead_a.suspect, ahead_b.suspect), partners, search
+        )
         end = len(b.sites) + 1
         forward = _sweep(ahead_a, ahead_b, low, high, LANE_EXTENSION)
         backward = _sweep(back_a, back_b, end - high[::-1], end - low[::-1], LANE_EXTENSION)
@@ -52,7 +55,7 @@ def align(a: Profile, b: Profile, partners: Ints, guide: Guide, search: bool) ->
 
 def _sides(profile: Profile, other: Profile, weights: Floats32) -> tuple[_Side, _Side]:
     earning = information(profile.distance + other.distance)
-    bases, mirrored, chances = _weigh(
+    bases, mirrored, suspect, chances = _weigh(
         profile.bases, profile.sites, profile.options, weights, earning
     )
     opening = (profile.rates[0] + other.rates[1]) @ LANE_SHARE * (1 - LANE_EXTENSION)
@@ -65,18 +68,26 @@ def _sides(profile: Profile, other: Profile, weights: Floats32) -> tuple[_Side, 
 
     breaks = profile.breaks[::-1].copy()
     return (
-        _Side(bases, profile.breaks, opening, by_end(ends), starts, chances),
-        _Side(mirrored, breaks, opening, by_end(size - starts), size - ends[order], chances[order]),
+        _Side(bases, profile.breaks, suspect, opening, by_end(ends), starts, chances),
+        _Side(
+            mirrored,
+            breaks,
+            suspect,
+            opening,
+            by_end(size - starts),
+            size - ends[order],
+            chances[order],
+        ),
     )
 
 
 @kernel
 def _weigh(
     bases: Floats32, sites: Records, options: Records, weights: Floats32, earning: float
-) -> tuple[Floats32, Floats32, Floats]:
+) -> tuple[Floats32, Floats32, Bools, Floats]:
     """Spread the chance that an option is present over its sites, which pay it by matching.
 
-    Returns the sites in both directions, and the chance of skipping each option.
+    Returns the sites in both directions, the suspect ones, and the chance of skipping each option.
     """
     shares, chances = np.ones(len(sites)), np.empty(len(options))
     for index in range(len(options) - 1, -1, -1):
@@ -94,17 +105,18 @@ def _weigh(
             start, end if end - start >= _SHORTEST_REPEAT and doubt > _DOUBT else start
         ):
             doubts[site] = max(doubts[site], doubt)
-    last, discount = 0.0, 1.0
+    last, discount, suspect = 0.0, 1.0, np.empty(len(sites), np.bool_)
     for site in range(len(sites)):
         if doubts[site] != last:
             last, discount = doubts[site], math.exp(-doubts[site] * earning)
         shares[site] *= 1 - (1 - discount) * sites[site]["masked"]
+        suspect[site] = doubts[site] > 0 and sites[site]["masked"] > 0.5
     out, mirrored = np.empty((len(sites), 4), np.float32), np.empty((len(sites), 4), np.float32)
     for site in range(len(sites)):
         for base in range(4):
             out[site, base] = bases[site, base] * weights[base] * shares[site]
             mirrored[len(sites) - 1 - site, base] = out[site, base]
-    return out, mirrored, chances
+    return out, mirrored, suspect, chances
 
 
 @kernel

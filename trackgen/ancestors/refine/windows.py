@@ -112,8 +112,10 @@ def _refine(
                 int((each.columns >= 0).sum()) for each in species
             )
             return Refined(new, np.zeros(len(new), np.bool_), scaffold, counts)
-    low, high = (np.clip(at - edges[which], 0, blocks.widths[which]) for at in (start, end))
-    return Refined(cut(blocks, which, low, high), task.blocks["flip"][which], scaffold, Counter())
+    flip, widths = task.blocks["flip"][which], blocks.widths[which]
+    low, high = (np.clip(at - edges[which], 0, widths) for at in (start, end))
+    low, high = np.where(flip, widths - high, low), np.where(flip, widths - low, high)
+    return Refined(cut(blocks, which, low, high), flip, scaffold, Counter())
 
 
 def _improve(
