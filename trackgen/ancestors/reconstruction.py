@@ -3,8 +3,9 @@
 Windows are linear ranges of whole contigs, as `Assembly.windows` gives them.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import groupby
 from operator import itemgetter
 
@@ -21,6 +22,7 @@ from trackgen.jit import Bytes, Floats, Ints, Records
 from trackgen.phylo.tree import Tree
 
 CHUNK = 1 << 20
+FEW_SHARDS = 16  # all that is known of so few can stay in memory
 
 # Bases of a leaf, by contig number, start and end.
 Fetch = Callable[[int, int, int], Bytes]
@@ -45,6 +47,7 @@ class Reconstruction:
     rearrangements: Records = field(default_factory=lambda: np.empty(0, SITE))
     false_substitutions: float = 0  # the share that misalignment makes
     _assemblies: dict[int, Assembly] = field(default_factory=dict)
+    _histories: dict[Hashable, History] = field(default_factory=dict)
     _segments: dict[int, Ints] = field(default_factory=dict)
 
     @property
@@ -95,14 +98,25 @@ class Reconstruction:
 
         The columns of each run backwards along `on` where `is_reversed(on)`.
         """
-        rows, rated = ({n: row for row, n in enumerate(each)} for each in (self.kept, self.rated))
-        leaves, layout = self.tree.n_leaves, self.layouts.__getitem__
         for shard, group in groupby(self._stretches(on, start, end), itemgetter(0)):
-            stretches = [stretch for _, stretch in group]
-            firsts, lasts, _ = zip(*stretches, strict=True)
-            arrays, before = self.shards[shard], self.bases_before[shard]
-            whole = arrays, min(firsts), max(lasts), leaves, rows, rated, layout, before
-            yield History(*whole) if len(stretches) == 1 else Spliced(*whole, stretches=stretches)
+            key = shard, *(stretch for _, stretch in group)
+            history = self._histories.get(key) or self._history(shard, list(key[1:]))
+            if len(self.shards) <= FEW_SHARDS:  # many jobs then ask for the same places
+                self._histories[key] = history
+            yield history
+
+    def _history(self, shard: int, stretches: list[Stretch]) -> History:
+        firsts, lasts, _ = zip(*stretches, strict=True)
+        whole = (
+            self.shards[shard], min(firsts), max(lasts), self.tree.n_leaves, *self._rows,
+            self.layouts.__getitem__, self.bases_before[shard],
+        )  # fmt: skip
+        return History(*whole) if len(stretches) == 1 else Spliced(*whole, stretches=stretches)
+
+    @cached_property
+    def _rows(self) -> tuple[dict[int, int], dict[int, int]]:
+        kept, rated = ({n: row for row, n in enumerate(each)} for each in (self.kept, self.rated))
+        return kept, rated
 
     def _stretches(self, on: int, start: int, end: int) -> Iterator[tuple[int, Stretch]]:
         """Shards, each with a range of its segments, in order along a window."""
@@ -152,16 +166,11 @@ class Reconstruction:
 
         `upper` is an ancestor; it need not be an ancestor of `lower`.
         """
-        jumps = bool(kinds & run_kinds.LOWER_UNALIGNED) and lower < self.tree.n_leaves
-        needed = run_kinds.EVERY_KIND if jumps else kinds
         parts = []
         for history in self.histories(on, start, end):
-            part = run_kinds.compare(history, upper, lower, self.reference, needed)
+            part = run_kinds.compare(history, upper, lower, self.reference, kinds)
             parts.append(part[::-1] if history.is_reversed(on) else part)
-        runs = run_kinds.join(parts, needed)
-        if jumps:
-            runs = run_kinds.join([run_kinds.with_jumps(runs, self.assembly(lower))], kinds)
-        return runs
+        return run_kinds.join(parts, kinds)
 
     def sequence(self, node: int, start: int, end: int) -> Iterator[Bytes]:
         """Every base of a window's contigs, joined with nothing between them, in chunks.

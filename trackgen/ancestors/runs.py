@@ -32,8 +32,6 @@ RUN = np.dtype(
     align=True,
 )
 
-_OPAQUE = np.dtype((np.void, RUN.itemsize))
-
 
 def compare(history: History, upper: int, lower: int, reference: int, kinds: int) -> Records:
     """Runs of some kinds, in column order. The first and last stay whatever their kind."""
@@ -59,11 +57,11 @@ def lengths(runs: Records) -> Ints:
 
 def join(parts: list[Records], kinds: int) -> Records:
     """The runs of some kinds from successive results of `compare`, merged across the seams."""
-    # As plain bytes: NumPy copies structured arrays field by field.
-    runs = np.concatenate([np.empty(0, _OPAQUE), *(part.view(_OPAQUE) for part in parts)])
-    seams = np.zeros(len(runs) + 1, np.bool_)
-    seams[np.cumsum([len(part) for part in parts], dtype=np.int64)] = True
-    return _join(runs.view(RUN), seams, kinds)
+    runs, count = np.empty(sum(map(len, parts)), RUN), 0
+    for part in parts:
+        backward = part.strides[0] < 0
+        count = _append(runs, count, part[::-1] if backward else part, backward, kinds)
+    return runs[: count - bool(count and not runs["kind"][count - 1] & kinds)]
 
 
 def with_jumps(runs: Records, lower: Assembly) -> Records:
@@ -89,17 +87,17 @@ def with_jumps(runs: Records, lower: Assembly) -> Records:
 
 
 @kernel
-def _join(runs: Records, seams: Bools, kinds: int) -> Records:
-    count = 0
-    for run in range(len(runs)):
-        if not (count and seams[run] and _absorb(runs, count - 1, run)):
-            if count and not runs[count - 1]["kind"] & kinds:
-                count -= 1
-            runs[count] = runs[run]
+def _append(runs: Records, count: int, part: Records, backward: bool, kinds: int) -> int:
+    """The last run stays whatever its kind, as the next part may go on with it."""
+    for i in range(len(part)):
+        runs[count] = part[len(part) - 1 - i if backward else i]
+        if count and not i and _absorb(runs, count - 1, count):
+            continue
+        if count and not runs[count - 1]["kind"] & kinds:
+            runs[count - 1] = runs[count]
+        else:
             count += 1
-    if count and not runs[count - 1]["kind"] & kinds:
-        count -= 1
-    return runs[:count]
+    return count
 
 
 @kernel

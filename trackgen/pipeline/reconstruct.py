@@ -17,7 +17,7 @@ from trackgen.ancestors.history import Arrays
 from trackgen.ancestors.layout import Layout
 from trackgen.ancestors.method import Method, Wanted, reconstruct_shard
 from trackgen.ancestors.order.infer import Pieces, infer_order, pieces_as_reference
-from trackgen.ancestors.reconstruction import Reconstruction, nodes_to_keep
+from trackgen.ancestors.reconstruction import FEW_SHARDS, Reconstruction, nodes_to_keep
 from trackgen.formats.bundle import Bundle, HeldBundle
 from trackgen.jit import Bytes
 from trackgen.names import safe_names
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from trackgen.genomes import Genome
 
 # A job of this size takes seconds, and is not worth resuming. Its shards stay in memory.
-FEW_SHARDS, FEW_CELLS = 16, 200_000_000
+FEW_CELLS = 200_000_000
 
 
 @dataclass(frozen=True, eq=False)
