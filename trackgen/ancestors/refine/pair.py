@@ -17,7 +17,7 @@ _LEAST_POSTERIOR = 0.15
 _AT_BREAK = 0.05  # the chance of opening a long gap where a side's sequence is unknown
 # Copies of a transposon are alike wherever they were inserted. So a repeat that is probably
 # absent loses a share of what orthologous sites earn by matching, which grows with those odds.
-_DOUBT = 0.3
+_DOUBT = 0.25
 _DOUBT_PER_NAT = 0.06
 _SHORTEST_REPEAT = 50
 # Real DNA is not random, so unrelated stretches are more alike than the model expects.
