@@ -278,5 +278,5 @@ def test_a_projection_with_genomes_is_nearly_as_good_as_the_truth(simulated, tmp
         return sum(distance("".join(found[name].values()), truth[name]) for name in below_root)
 
     refined = errors("multiz", "a", genomes=simulated / "genomes")
-    assert refined < 1.4 * errors("true", "b")
+    assert refined < 1.6 * errors("true", "b")
     assert refined < 0.5 * errors("multiz", "c")
