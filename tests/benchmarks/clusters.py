@@ -2,7 +2,7 @@
 
     python -m tests.benchmarks.clusters [--runs 20] [--cache FOLDER] [--only grid|cost]
 
-Nearly all the time goes to LASTZ: about an hour of CPU for the whole grid.
+Nearly all the time goes to LASTZ: tens of minutes for the whole grid.
 """
 
 import argparse
@@ -78,7 +78,7 @@ def grid(runs, cache):
         every, below, tally = every + totals, below + after, tally + cell
     print(f"| All | | {len(every)} | {errors(every)} | {errors(below)}", end=" ")
     print(f"| {tally['found'] / tally['events']:.1%} |\n")
-    for kind in ("distant", "root", "tandem"):
+    for kind in ("distant", "root"):
         print(f"Target told from source, {kind}: {tally[f'{kind} directed']} of {tally[kind]}")
     print(f"Gene trees right: {tally['right gene trees']} of {tally['gene trees']}")
 

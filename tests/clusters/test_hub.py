@@ -10,6 +10,7 @@ from Bio import Phylo, SeqIO
 
 import trackgen
 from tests.clusters.support import diverged, dna, mutate, spell, turn, write_fastas
+from tests.docs import run_page
 from trackgen.errors import InputError
 
 LAYOUTS = {"x": "abcbcdeGfghij", "y": "abcdeGfgIHj", "z": "abcdefgchij"}
@@ -191,8 +192,19 @@ def test_a_build_takes_the_cluster_in_place_of_its_own_blocks(folder, tmp_path):
         assert_same_copies(sequence(hub, name), left + spell(layout) + right)
     assert not trackgen.check_hub(hub)
 
+    region = {"region": "chr16:4001-19000", "tracks": "fasta"}
+    hub = trackgen.build(tmp_path / "genome.maf", tmp_path / "around", **region, **options).folder
+    expected = left[4000:] + spell(ANCESTORS["xy"]) + right[:1000]
+    assert_same_copies(sequence(hub, "xy"), expected)
+    with pytest.raises(InputError, match="overlaps another"):
+        twice = options | {"clusters": [folder / "hub"] * 2}
+        trackgen.build(tmp_path / "genome.maf", tmp_path / "twice", **twice)
     with pytest.raises(InputError, match="cuts the cluster"):
         trackgen.build(tmp_path / "genome.maf", tmp_path / "part", region="chr16:1-6000", **options)
     genome_wide(tmp_path, shift=1)
     with pytest.raises(InputError, match="is not the alignment's sequence"):
         trackgen.build(tmp_path / "genome.maf", tmp_path / "shifted", **options)
+
+
+def test_the_manual(tmp_path):
+    assert run_page("docs/clusters.md", tmp_path).startswith("type\tbranch\tlength\torder\t")

@@ -118,6 +118,8 @@ def test_closure_links_copies_that_no_alignment_pairs():
 def test_unrelated_species_are_refused():
     with pytest.raises(InputError, match="nothing in z aligns"):
         history_of(diverged(x="ab", y="ab", z="cd"))
+    with pytest.raises(InputError, match="x has too little sequence"):
+        history_of({"x": dna("a", 60), "y": dna("a", 60)})
 
 
 def test_simulated_histories_come_back_without_their_tree():

@@ -51,8 +51,9 @@ def score(truth: SimulatedCluster, history: History) -> Counter[str]:
     root = history.evidence.phylogeny.names[-1]
     for true, event in match_events(truth, history):
         tally.update({"events": 1, "found": event is not None})
-        if event and event.type == "duplication":
-            kind = "tandem" if true.tandem else "root" if true.branch == root else "distant"
+        # Which of two tandem copies is called the target is only a convention.
+        if event and event.type == "duplication" and not true.tandem:
+            kind = "root" if true.branch == root else "distant"
             tally.update({kind: 1, f"{kind} directed": judge.is_at(event.targets.values(), true)})
     half = GENE_LENGTH // 2
     genes = [
