@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from trackgen.alignment.blocks import cut, ranges, take_rows
+from trackgen.alignment.neighbours import MAX_JUMP
 from trackgen.alignment.spool import Spool
 from trackgen.ancestors.refine.model import Guide
 from trackgen.ancestors.refine.profile import Profile, leaf_profile
@@ -29,7 +30,7 @@ _ANCHOR = 24  # columns around a cut that should be conserved
 # The likeliest alignment beats even the true one, by up to about a nat for each indel, and its
 # ancestors are worse. So a window must gain more than that: this many nats, and more for each
 # indel. Less is asked where the aligner has shown itself fallible by leaving sequence out.
-_MARGIN, _PER_EVENT, _PER_EVENT_IF_RECOVERED = 3.0, 2.0, 0.5
+_MARGIN, _PER_EVENT, _PER_EVENT_IF_INCOMPLETE = 3.0, 2.0, 1.0
 
 
 def window_step(leaves: int) -> int:
@@ -129,8 +130,7 @@ def _improve(
     leaves = _profiles(guide, species, start, end)
     columns = realign(guide, leaves)
     new, events = score_columns(guide, leaves, columns)
-    recovered = any((each.columns < 0).any() for each in species)
-    per_event = _PER_EVENT_IF_RECOVERED if recovered else _PER_EVENT
+    per_event = _PER_EVENT_IF_INCOMPLETE if any(map(_incomplete, species)) else _PER_EVENT
     if new - old < _MARGIN + per_event * events:
         return None
 
@@ -148,6 +148,12 @@ def _improve(
         for each, mine, keep in zip(species, columns, kept, strict=True)
     ]
     return better, np.maximum.accumulate(origins)[used]
+
+
+def _incomplete(bases: Bases) -> bool:
+    """Whether the alignment left out some of these bases, or some between them."""
+    steps = np.diff(bases.places)
+    return bool((bases.columns < 0).any() or ((steps > 1) & (steps <= MAX_JUMP)).any())
 
 
 def _profiles(guide: Guide, species: list[Bases], start: int, end: int) -> list[Profile]:
