@@ -114,3 +114,12 @@ def test_a_block_between_two_contigs_joins_the_nearer(tmp_path):
     alignment = read(tmp_path, text, TREE)
     assert alignment.order.scaffolds.tolist() == [0, 1, 1]
     assert seen(tmp_path, text)[0]["mouse"] == "GGACTT"
+
+
+def test_contigs_are_numbered_alike_whichever_block_comes_first(tmp_path, blocks):
+    forward, backward = (
+        read(tmp_path / name, format_maf(some), TREE)
+        for name, some in (("a", blocks), ("b", blocks[::-1]))
+    )
+    assert forward.sources.contigs == backward.sources.contigs
+    assert (forward.order.blocks["source"] == backward.order.blocks["source"]).all()

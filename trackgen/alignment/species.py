@@ -91,6 +91,22 @@ class Sources:
         bare = [contig, f"{contig}.", f"{contig}|"] if contig in genomes else []
         return bare + [genome + mark + contig for genome in genomes for mark in ".|"]
 
+    def sort(self) -> Ints32:
+        """Number the sources by leaf and name, and return the new number of each.
+
+        Later stages settle ties by number, which must not depend on what a thread saw first.
+        """
+        order = [self._numbers[key] for key in sorted(self._numbers)]
+        self.leaves, self.contigs = (
+            [self.leaves[n] for n in order],
+            [self.contigs[n] for n in order],
+        )
+        self.sizes, self._rows = [self.sizes[n] for n in order], {}
+        self._numbers = {
+            key: n for n, key in enumerate(zip(self.leaves, self.contigs, strict=True))
+        }
+        return np.argsort(order).astype(np.int32)
+
     def keep_only(self, used: Ints) -> None:
         """Forget the sizes of other sources, which leaves them out of their assemblies."""
         sizes = np.full(len(self.sizes), -1)

@@ -10,7 +10,7 @@ import numpy as np
 
 from trackgen.alignment.blocks import ranges, take_rows
 from trackgen.formats.maf import ALIGNED, ROW, UNPLACED, Blocks
-from trackgen.jit import Bytes, Ints, Records, kernel
+from trackgen.jit import Bytes, Ints, Ints32, Records, kernel
 
 # One entry for each block. `source`, `start`, `size` and `flip` are the reference row's, with
 # source -1 if it has no base there. `placed` is false where that row's start is only a hint.
@@ -71,6 +71,13 @@ class Spool:
         stored = Blocks(table["width"], table["first_row"], self.rows(), self._map("text"))
         counts, widths = table["rows"].astype(np.int64), table["width"].astype(np.int64)
         return take_rows(stored, row_numbers(table), counts, widths)
+
+    def renumber(self, table: Records, numbers: Ints32) -> None:
+        """Give every source its new number, in the rows and in a table."""
+        table["source"] = np.append(numbers, -1)[table["source"]]
+        for start in range(0, len(self.rows()), 1 << 20):
+            sources = self.rows()["source"][start : start + (1 << 20)]
+            sources[:] = numbers[sources]
 
     def sources(self, table: Records) -> Ints:
         """Those that have a row with text in these blocks."""

@@ -83,6 +83,7 @@ def read_alignment(
     names = listing([stream.name for stream in alignments.streams], 3)
     if not (found.table["source"] >= 0).any():
         raise InputError(f"{names}: {_why_empty(sources, spool.reference, inputs.region)}")
+    spool.renumber(found.table, sources.sort())
     genomes = {}
     if inputs.genomes:
         from trackgen.pipeline.genomes import open_genomes
