@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from trackgen.hub.rewrite import rewrite_hub as rewrite_hub
     from trackgen.hub.serve import serve_hub as serve_hub
     from trackgen.pipeline.build import build as build
-    from trackgen.pipeline.cluster import cluster as cluster
+    from trackgen.pipeline.cluster.run import cluster as cluster
     from trackgen.pipeline.fit import fit as fit
     from trackgen.pipeline.index import index as index
     from trackgen.simulate.scoring.evaluate import evaluate as evaluate
@@ -23,7 +23,7 @@ __version__ = "0.1.0"
 # Imported on first use, so that the command line starts quickly.
 _PUBLIC = {
     "build": "trackgen.pipeline.build",
-    "cluster": "trackgen.pipeline.cluster",
+    "cluster": "trackgen.pipeline.cluster.run",
     "fit": "trackgen.pipeline.fit",
     "index": "trackgen.pipeline.index",
     "open_hub": "trackgen.hub.reader",

@@ -18,16 +18,16 @@ import numpy as np
 
 from trackgen.clusters.dotplot import DotPlot
 from trackgen.clusters.reconstruct import Settings, reconstruct
-from trackgen.pipeline.cluster_lastz import align
+from trackgen.pipeline.cluster.lastz import align
 from trackgen.simulate.clusters import ClusterProtocol, simulate_cluster
-from trackgen.simulate.clusters_score import counts_below, score, sequences_of
 from trackgen.simulate.folder import write_cluster
+from trackgen.simulate.scoring.clusters import counts_below, score, sequences_of
 
 CELLS = list(product((2, 3, 4), (5, 10, 15, 20)))
 
 # The whole command in one process, so that its children's CPU time is LASTZ's alone.
 MEASURED = """
-import resource, sys, time, trackgen.pipeline.cluster as job
+import resource, sys, time, trackgen.pipeline.cluster.run as job
 method = job.reconstruct
 def timed(*arguments):
     start = time.process_time()

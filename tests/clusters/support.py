@@ -6,7 +6,7 @@ import numpy as np
 
 from trackgen.clusters.dotplot import Sequences
 from trackgen.clusters.reconstruct import Settings, reconstruct
-from trackgen.pipeline.cluster_lastz import align
+from trackgen.pipeline.cluster.lastz import align
 from trackgen.trees import parse_tree
 
 

@@ -11,7 +11,10 @@ from Bio import Phylo, SeqIO
 import trackgen
 from tests.clusters.support import diverged, dna, mutate, spell, turn, write_fastas
 from tests.docs import run_page
+from tests.programs import needs
 from trackgen.errors import InputError
+
+pytestmark = needs("lastz")
 
 LAYOUTS = {"x": "abcbcdeGfghij", "y": "abcdeGfgIHj", "z": "abcdefgchij"}
 ANCESTORS = {"xy": "abcdeGfghij", "root": "abcdefghij"}

@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 from trackgen.errors import InputError
-from trackgen.pipeline.cluster_inputs import fit_tree, read_loci
+from trackgen.pipeline.cluster.inputs import fit_tree, read_loci
 from trackgen.trees import parse_tree
 
 

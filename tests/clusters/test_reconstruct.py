@@ -16,14 +16,17 @@ from tests.clusters.support import (
     spell,
     turn,
 )
+from tests.programs import needs
 from trackgen.clusters.closure import close
 from trackgen.clusters.conversion import find_conversions
 from trackgen.clusters.dotplot import BLOCK, DotPlot
 from trackgen.clusters.reconstruct import Settings, reconstruct
 from trackgen.errors import InputError
-from trackgen.pipeline.cluster_lastz import align
+from trackgen.pipeline.cluster.lastz import align
 from trackgen.simulate.clusters import ClusterProtocol, simulate_cluster
-from trackgen.simulate.clusters_score import counts_below, score, sequences_of
+from trackgen.simulate.scoring.clusters import counts_below, score, sequences_of
+
+pytestmark = needs("lastz")
 
 TREE = "((x,y)xy,z)root;"
 DUP, DEL, INV = "duplication", "deletion", "inversion"

@@ -41,7 +41,7 @@ def cluster(
 ) -> None:
     """Reconstruct the duplications, deletions and speciations of a gene cluster, as a hub."""
     arguments = dict(locals())
-    from trackgen.pipeline import cluster as library
+    from trackgen.pipeline.cluster import run as library
 
     with progress_bar() as progress:
         built = library.cluster(**arguments, progress=progress)

@@ -98,7 +98,7 @@ def build(
             alignment, inputs, settings, executor, progress
         )
         if clusters:
-            from trackgen.pipeline.cluster_splice import plan_with_clusters
+            from trackgen.pipeline.cluster.splice import plan_with_clusters
 
             planned = plan_with_clusters(alignment, settings, clusters, report)
         else:

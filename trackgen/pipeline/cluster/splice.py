@@ -25,9 +25,9 @@ from trackgen.formats import maf
 from trackgen.formats.maf_stream import MafStream
 from trackgen.hub.index import Input
 from trackgen.jit import Bools, Records
-from trackgen.pipeline.cluster_inputs import as_paths
-from trackgen.pipeline.cluster_maf import copy_letters, parse_all
-from trackgen.pipeline.cluster_order import Spliced, rearranged
+from trackgen.pipeline.cluster.inputs import as_paths
+from trackgen.pipeline.cluster.maf import copy_letters, parse_all
+from trackgen.pipeline.cluster.order import Spliced, rearranged
 from trackgen.pipeline.options import PathName, Report, Settings
 from trackgen.pipeline.read import Alignment
 from trackgen.pipeline.reconstruct import Plan, plan

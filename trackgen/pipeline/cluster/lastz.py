@@ -12,7 +12,7 @@ import numpy as np
 from trackgen.clusters.dotplot import DotPlot, Sequences
 from trackgen.errors import InputError
 from trackgen.formats import maf
-from trackgen.pipeline.cluster_maf import plot_of
+from trackgen.pipeline.cluster.maf import plot_of
 
 # Fewer seeds and a narrower band than LASTZ's defaults, which reach far below 70% identity.
 # Chaining crosses the longer gaps afterwards.

@@ -22,7 +22,7 @@ from trackgen.genomes import species_of
 from trackgen.hub.index import Input
 from trackgen.jit import Bytes
 from trackgen.phylo.tree import Tree
-from trackgen.pipeline.cluster_maf import copy_letters, parse_all, plot_of
+from trackgen.pipeline.cluster.maf import copy_letters, parse_all, plot_of
 from trackgen.pipeline.options import PathName
 from trackgen.tracks.clusters.regions import Region
 

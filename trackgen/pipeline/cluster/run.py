@@ -12,8 +12,8 @@ from trackgen.clusters.reconstruct import Settings, reconstruct
 from trackgen.hub.index import TEXT_KIND, Exhibit, Genome, Index, Input
 from trackgen.phylo.tree import Tree
 from trackgen.pipeline.build import build
-from trackgen.pipeline.cluster_inputs import as_paths, fit_tree, locate_genes, read_loci
-from trackgen.pipeline.cluster_lastz import align
+from trackgen.pipeline.cluster.inputs import as_paths, fit_tree, locate_genes, read_loci
+from trackgen.pipeline.cluster.lastz import align
 from trackgen.pipeline.executors import thread_count
 from trackgen.pipeline.folder import Workspace, staged
 from trackgen.pipeline.options import PathName, Progress, no_progress
