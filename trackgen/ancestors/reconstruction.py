@@ -46,9 +46,9 @@ class Reconstruction:
     supports: Mapping[int, Floats] = field(default_factory=dict)  # of the join ahead of each piece
     rearrangements: Records = field(default_factory=lambda: np.empty(0, SITE))
     false_substitutions: float = 0  # the share that misalignment makes
-    _assemblies: dict[int, Assembly] = field(default_factory=dict)
-    _histories: dict[Hashable, History] = field(default_factory=dict)
-    _segments: dict[int, Ints] = field(default_factory=dict)
+    _assemblies: dict[int, Assembly] = field(default_factory=dict, init=False)
+    _histories: dict[Hashable, History] = field(default_factory=dict, init=False)
+    _segments: dict[int, Ints] = field(default_factory=dict, init=False)
 
     @property
     def branches(self) -> list[int]:
