@@ -14,7 +14,9 @@ from trackgen.phylo.tree import Tree
 DELETION, INSERTION = range(2)
 LONGEST = 4096  # all longer events are as likely as this
 PER_SUBSTITUTION = np.array([0.056, 0.028])  # from Blanchette et al.
-LEAST_BRANCH = 0.005  # for indels, which no branch should forbid
+LEAST_BRANCH = 0.005
+# Close strains differ far more in places than on average, and should stay aligned there.
+_LEAST_LEAF_BRANCH = 0.05
 _LEAST_CHANCE = 1e-6
 _GAPS_PER_SUBSTITUTION = 0.25  # in nats
 
@@ -75,7 +77,8 @@ class Guide:
     @cached_property
     def transitions(self) -> Floats32:
         """[branch, from, to]"""
-        lengths = np.maximum(self.lengths, 1e-3)
+        lengths = np.maximum(self.lengths, LEAST_BRANCH)
+        lengths[: self.n_leaves] = np.maximum(lengths[: self.n_leaves], _LEAST_LEAF_BRANCH)
         mean: Floats = self.model.process(lengths).transitions.mean(axis=0)
         return np.maximum(mean, _LEAST_CHANCE).astype(np.float32)
 
