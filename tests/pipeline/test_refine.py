@@ -13,6 +13,7 @@ import pytest
 from Bio import SeqIO
 
 from tests.ancestors.refine.support import mutated
+from tests.docs import run_page
 from tests.mafs import (
     TREE,
     Row,
@@ -28,6 +29,7 @@ from tests.mafs import (
 )
 from tests.support import read
 from trackgen.ancestors.refine.sequences import _span, read_bases
+from trackgen.hub.index import Index
 from trackgen.pipeline import realign
 from trackgen.pipeline.options import Inputs, Settings, no_progress
 from trackgen.pipeline.refine import refine_alignment
@@ -280,3 +282,8 @@ def test_a_projection_with_genomes_is_nearly_as_good_as_the_truth(simulated, tmp
     refined = errors("multiz", "a", genomes=simulated / "genomes")
     assert refined < 1.6 * errors("true", "b")
     assert refined < 0.5 * errors("multiz", "c")
+
+
+def test_the_commands_of_the_manual(tmp_path):
+    run_page("docs/refinement.md", tmp_path)
+    assert Index.read(tmp_path / "refined").refined["recovered_bases"].count > 0
