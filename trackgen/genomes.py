@@ -159,11 +159,11 @@ def _blaming(path: Path) -> Iterator[None]:
 
 
 def _handle(genome: Genome) -> Any:
-    """A FASTA's handle has a position in its file, so threads do not share one."""
-    return _open(genome, threading.get_ident() if genome.index else 0)
+    """A FASTA's handle has a position in its file, so threads and forks do not share one."""
+    return _open(genome, (os.getpid(), threading.get_ident()) if genome.index else None)
 
 
 @lru_cache(maxsize=256)
-def _open(genome: Genome, thread: int) -> Any:
+def _open(genome: Genome, owner: tuple[int, int] | None) -> Any:
     with _blaming(genome.path):
         return pysam.FastaFile(str(genome.plain)) if genome.index else TwoBitReader(genome.plain)

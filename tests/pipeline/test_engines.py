@@ -1,5 +1,6 @@
 """Threads, resumption and Dask give the same bytes."""
 
+import multiprocessing
 import os
 import signal
 import subprocess
@@ -11,7 +12,11 @@ from distributed import Client
 
 import trackgen
 from tests.support import EXAMPLE_MAF, EXAMPLE_TREE
-from trackgen.pipeline import reconstruct
+from trackgen.pipeline import publish, reconstruct
+from trackgen.simulate.folder import write_simulation
+from trackgen.simulate.history import simulate
+from trackgen.simulate.protocol import Protocol
+from trackgen.trees import read_tree
 
 JOB = {"tree": EXAMPLE_TREE, "reference": "human", "shard_width": 1500}
 
@@ -106,5 +111,42 @@ def test_dask_with_a_worker_killed(tmp_path, expected, fatal_stage):
 
 def test_shards_held_in_memory(tmp_path, expected, monkeypatch):
     monkeypatch.setattr(reconstruct, "FEW_SHARDS", 1000)
+    trackgen.build(EXAMPLE_MAF, tmp_path / "hub", **JOB)
+    assert contents(tmp_path / "hub") == expected
+
+
+@pytest.mark.parametrize("window", [publish.WINDOW, 1])
+def test_forked_workers(tmp_path, monkeypatch, window):
+    truth = tmp_path / "truth"
+    write_simulation(simulate(read_tree(EXAMPLE_TREE), Protocol(4000, chromosomes=3)), truth)
+    job = JOB | {"genomes": truth / "genomes", "refine": False}
+    monkeypatch.setattr(publish, "WINDOW", window)
+    trackgen.build(truth / "multiz.maf.gz", tmp_path / "threads", **job)
+    monkeypatch.setattr(publish, "WORTH_FORKING", 0)
+    children = set()
+
+    def watch(*progress):
+        children.update(multiprocessing.active_children())
+
+    trackgen.build(truth / "multiz.maf.gz", tmp_path / "forks", threads=3, progress=watch, **job)
+    assert len(children) == 3
+    assert contents(tmp_path / "forks") == contents(tmp_path / "threads")
+
+
+def test_forked_workers_die_with_their_parent_and_free_the_output(tmp_path, expected):
+    script = f"""
+import os, trackgen
+from trackgen.pipeline import publish
+publish.WORTH_FORKING = 0
+def die(stage, done, total):
+    if stage == "Writing tracks":
+        os.kill(os.getpid(), 9)
+trackgen.build({str(EXAMPLE_MAF)!r}, "hub", tree={str(EXAMPLE_TREE)!r}, threads=3, progress=die)
+"""
+    # The pipe stays open for as long as any worker lives.
+    done = subprocess.run(
+        [sys.executable, "-c", script], cwd=tmp_path, stdout=subprocess.PIPE, timeout=120
+    )
+    assert done.returncode == -signal.SIGKILL
     trackgen.build(EXAMPLE_MAF, tmp_path / "hub", **JOB)
     assert contents(tmp_path / "hub") == expected

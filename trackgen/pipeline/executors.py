@@ -1,14 +1,32 @@
 """Where shards and tracks are computed: on threads here, or on a Dask cluster."""
 
 import os
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
 from trackgen.errors import InputError
 
 MAX_THREADS = 1024
+
+
+class Threads(ThreadPoolExecutor):
+    def __init__(self, count: int) -> None:
+        super().__init__(count)
+        self.count = count
+
+
+def without_gil(executor: Executor, jobs: Sequence[object]) -> AbstractContextManager[Executor]:
+    """Processes in place of our own threads, where forking is safe. Tasks start with their job."""
+    if not isinstance(executor, Threads) or executor.count == 1 or sys.platform != "linux":
+        return nullcontext(executor)
+    from multiprocessing import current_process
+
+    from trackgen.pipeline.forks import forked
+
+    return nullcontext(executor) if current_process().daemon else forked(executor.count, jobs)
 
 
 def thread_count(threads: int | None) -> int:
@@ -28,7 +46,7 @@ def thread_count(threads: int | None) -> int:
 def open_executor(threads: int, scheduler: str | None, scratch: Path) -> Iterator[Executor]:
     """Work that has not started is dropped on the way out."""
     if scheduler is None:
-        pool = ThreadPoolExecutor(threads)
+        pool = Threads(threads)
         try:
             yield pool
         finally:

@@ -8,16 +8,19 @@ bytes do not depend on the executor.
 import pickle
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, wait
+from contextlib import nullcontext
 from pathlib import Path
 from queue import SimpleQueue
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from trackgen.ancestors.reconstruction import Reconstruction
+from trackgen.pipeline.executors import without_gil
 from trackgen.tracks import load_kind
 from trackgen.tracks.base import DataFile, Job
 
 WINDOW = 1 << 25  # bases
+WORTH_FORKING = 200_000_000  # bases, weighted by the cost of their jobs
 
 
 def publish(
@@ -46,7 +49,8 @@ def publish(
         future.add_done_callback(finished.put)
 
     hub.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".parts-", dir=hub) as scratch:
+    workers = without_gil(executor, jobs) if total > WORTH_FORKING else nullcontext(executor)
+    with TemporaryDirectory(prefix=".parts-", dir=hub) as scratch, workers as executor:
         spools = [
             {start: Path(scratch, f"{number}-{start}") for start, _ in each}
             for number, each in enumerate(windows)
