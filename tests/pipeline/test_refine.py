@@ -202,7 +202,7 @@ class Pickling(ThreadPoolExecutor):
         return super().submit(lambda: copy(function(*copy(arguments))))
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", [*range(6), 61, 68])  # these two step across contigs
 def test_each_base_is_used_once_and_is_the_genome_s(tmp_path, small_windows, seed):
     """Rows are dropped, inverted, moved to other places and contigs, and filled with N."""
     rng, genomes, blocks = random.Random(seed), {}, [[] for _ in range(30)]

@@ -12,7 +12,7 @@ from trackgen.alignment.order import Order
 from trackgen.alignment.spool import BLOCK
 from trackgen.ancestors.refine.holes import find_holes
 from trackgen.ancestors.refine.model import Guide
-from trackgen.ancestors.refine.sequences import wanted_bases
+from trackgen.ancestors.refine.sequences import SOURCE_SHIFT, wanted_bases
 from trackgen.ancestors.refine.windows import Refined, Task, refine_windows, window_step
 from trackgen.jit import Bytes
 from trackgen.pipeline.fitting import fit_substitutions, sample_columns
@@ -70,7 +70,7 @@ def _tasks(alignment: Alignment, guide: Guide, step: int, whole_contigs: bool) -
         mine = wanted[slice(*np.searchsorted(blocks, [first, last]))]
         contigs = {
             source: (alignment.genomes[sources.leaves[source]], sources.contigs[source])
-            for source in np.unique(mine["place"] >> 34).tolist()
+            for source in np.unique(mine["place"] >> SOURCE_SHIFT).tolist()
         }
         yield Task(
             alignment.spool,

@@ -22,6 +22,7 @@ BLOCK_WIDTH = 256  # short, so that an insertion pads few rows with gaps
 # A base's place holds its source, strand and position, and rises by one along the working order.
 NO_PLACE = -1
 _FALLING = (1 << 34) - 1  # flips a position
+SOURCE_SHIFT = 35  # with room to spare, or a run down to position 0 would lead into the next source
 # `size` bases to recover from `place` on, beside the base at `anchor`, which `block` has.
 WANTED = np.dtype([(name, np.int64) for name in ("leaf", "block", "anchor", "place", "size")])
 _DOT = ord(".")
@@ -43,7 +44,11 @@ class Bases(NamedTuple):
 def _span(places: Ints, sizes: Ints) -> tuple[Ints, Ints, Bools]:
     """The source, forward start and direction of runs of bases."""
     falling = places >> 33 & 1 > 0
-    return places >> 34, np.where(falling, ~(places + sizes - 1), places) & _FALLING, falling
+    return (
+        places >> SOURCE_SHIFT,
+        np.where(falling, ~(places + sizes - 1), places) & _FALLING,
+        falling,
+    )
 
 
 def wanted_bases(holes: Holes, order: Order, reference: int, whole_contigs: bool) -> Records:
@@ -60,7 +65,7 @@ def wanted_bases(holes: Holes, order: Order, reference: int, whole_contigs: bool
     parts = []
     for ends, size, upward in ((holes.below, lower, 1), (holes.above, sizes - lower, 0)):
         position = (ends["position"] - upward) ^ ends["falling"] * _FALLING
-        anchor = ends["source"].astype(np.int64) << 34 | position
+        anchor = ends["source"].astype(np.int64) << SOURCE_SHIFT | position
         place = np.where(ends["falling"] == upward, anchor - size, anchor + 1)
         part = np.stack([ends["leaf"], ends["block"], anchor, place, size], axis=1)
         parts.append(part[ends["placed"] & (size > 0)])
@@ -110,7 +115,7 @@ def _read(
             place, at = np.int64(row["start"]), filled[row["leaf"]]
             if row["reverse"] != turned:
                 place = (place + row["size"] - 1) ^ _FALLING
-            place |= np.int64(row["source"]) << 34
+            place |= np.int64(row["source"]) << SOURCE_SHIFT
             for column in range(width if row["kind"] <= UNPLACED else 0):
                 letter = text[row["text"] + (width - 1 - column if turned else column)]
                 if letter > _DOT:
