@@ -14,7 +14,7 @@ REFINED = {
     "realigned_columns": "columns are in windows that were aligned again, to a likelier history.",
     "unknown_stretches": "stretches that several species have are not in the alignment. "
     "Ancestors that had them have N there.",
-    "unknown_columns": "bases is their estimated length in all.",
+    "unknown_columns": "bases in all are estimated to lie in those stretches.",
 }
 
 
