@@ -59,7 +59,7 @@ def commands():
 
 def both(command, call=None):
     """The call comes first, so that neither is timed while compiling."""
-    inside = f"{seconds(call, repeats=2):.2f}" if call else ""
+    inside = f"{seconds(call, repeats=1):.2f}" if call else ""
     return f"{timing.trackgen(*command, repeats=1).seconds:.2f}", inside
 
 

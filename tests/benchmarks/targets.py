@@ -44,9 +44,9 @@ def peers():
             command = "prequel", *options, "-i", "MAF", maf, model, f"{scratch}/prequel"
             return shutil.which("prequel") and run(*command, repeats=repeats)
 
-        ours = zymoseptoria(maf, "--model", model, repeats=5)
-        yield faster("chr_1, whole hub", ours, "prequel", prequel(repeats=1), "20")
+        hub = zymoseptoria(maf, "--model", model, repeats=5)
         ours = zymoseptoria(maf, "--model", model, "--tracks", "fasta", repeats=5)
+        yield faster("chr_1, whole hub", hub, "prequel", prequel(repeats=1), "20")
         yield faster(
             "chr_1, `--tracks fasta`", ours, "`prequel -n`", prequel("-n", repeats=5), "2.5"
         )
@@ -89,7 +89,7 @@ def scaling():
     """Wide, long and on two cores"""
     yield HEADER
     tree, plain = inputs.tree(), inputs.whole_plain()
-    usual = plain.stat().st_size / 1e6 / zymoseptoria(plain, "--tree", tree).seconds
+    usual = plain.stat().st_size / 1e6 / zymoseptoria(plain, "--tree", tree, repeats=1).seconds
     for species, length in ((100, 3_000_000), (447, 600_000)):
         arguments = inputs.mammals(species, length)
         ours, size = build(*arguments, repeats=1), arguments[0].stat().st_size / 1e6
@@ -102,11 +102,16 @@ def scaling():
             "0.5; 2 GB",
         )
 
-    once, ten = (zymoseptoria(inputs.chr_1_times(copies), "--tree", tree) for copies in (1, 10))
+    once, ten = (
+        zymoseptoria(inputs.chr_1_times(copies), "--tree", tree, repeats=1 + 2 // copies)
+        for copies in (1, 10)
+    )
     longer, larger = ten.seconds / once.seconds, ten.gigabytes / once.gigabytes
     result = f"{longer:.1f} times the time, {larger:.2f} the memory"
     yield "ten copies of chr_1", ten, f"one: {once}", result, "11; 1.5"
-    one, two = (zymoseptoria(plain, "--tree", tree, "--threads", threads) for threads in (1, 2))
+    one, two = (
+        zymoseptoria(plain, "--tree", tree, "--threads", threads, repeats=1) for threads in (1, 2)
+    )
     yield faster("whole genome, two threads", two, "one thread", one, "1.7")
     yield "100,000 contigs", build(*inputs.many_contigs(100_000), repeats=1), "", "", ""
 

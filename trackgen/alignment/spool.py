@@ -97,7 +97,8 @@ def row_numbers(table: Records) -> Ints:
 
 def slabs(table: Records, rows: int = 1 << 19) -> list[slice]:
     """Ranges of a table with about so many rows each, for passes in bounded memory."""
-    ends = np.cumsum(table["rows"], dtype=np.int64)
+    # Reading a little of a row maps the pages around it, so wide rows count for more.
+    ends = np.cumsum(table["rows"] * (1 + table["width"].astype(np.int64) // 128))
     starts = np.unique(np.searchsorted(ends, np.arange(0, ends[-1:].sum(), rows), "right")).tolist()
     return [slice(*pair) for pair in pairwise([*starts, len(table)])]
 

@@ -40,11 +40,15 @@ def check_settings(settings: Settings) -> None:
 
 def sample_columns(alignment: Alignment) -> Columns:
     """The same for any order or cutting of the blocks. A large tree gets fewer columns."""
-    total = min(max((1 << 23) // len(alignment.tree), 1 << 15), 1 << 18)
+    more = 1 if alignment.model else 2  # branch lengths need more than indel rates do
+    windows, total = (
+        more * WINDOWS,
+        max(more * min((1 << 23) // len(alignment.tree), 1 << 18), 1 << 15),
+    )
     cores = [(0, alignment.width)]
     if alignment.width > total:
-        width = total // WINDOWS
-        starts = np.linspace(0, alignment.width - width, WINDOWS).astype(np.int64).tolist()
+        width = total // windows
+        starts = np.linspace(0, alignment.width - width, windows).astype(np.int64).tolist()
         cores = [(start, start + width) for start in starts]
     shards = alignment.shards(cores, np.zeros(1, np.int64), margin=0)
     return join_columns([load_columns(shard) for shard in shards])

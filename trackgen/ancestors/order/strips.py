@@ -49,7 +49,9 @@ def overlaps(strips: Records) -> tuple[Ints, Ints]:
 def without_noise(strips: Records, spool: Spool, order: Order, leaves: int) -> Records:
     """Drop short matches out of place, and those of like transposons at different sites."""
     sure = min(SURE, max(int(order.columns[-1]) // 200, LEAST))
-    _trim(strips, order.blocks, order.columns, spool.rows(), spool.load(order.blocks[:0]).text)
+    for start in range(0, len(strips), 128):  # a few at a time, or the whole spool gets mapped in
+        text = spool.load(order.blocks[:0]).text
+        _trim(strips[start : start + 128], order.blocks, order.columns, spool.rows(), text)
     masked = _masked_bases(strips, sure, spool, order, leaves)
     weight = strips["bases"] - masked + masked // REPEAT_DISCOUNT
     # Aligners shuffle short rows, but do not turn them round.
