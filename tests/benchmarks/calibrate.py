@@ -29,6 +29,7 @@ from trackgen.simulate.scoring.truth import read_truth
 
 TABLE = Path(confidence.__file__).with_name("calibration.json")
 SMOOTHNESS, SHRINKAGE = 30.0, 2.0
+RUN_GAP, LONGEST_RUN = 10, 0.01  # bases; and a share of the errors of a set
 UNORDERED = ("sides", "kind", "edge")
 
 
@@ -96,6 +97,14 @@ def event_examples(signs, branch, places, true):
             index = np.searchsorted(at, run)
             found.append([*rows[:, index[own[0, index].argmax()]], wrong])
     return np.array(found, np.uint8).reshape(-1, len(rows) + 1).T
+
+
+def without_accidents(rows):
+    """Shortens long runs of wrong bases, so that one misplaced block cannot decide for its set."""
+    wrong = np.flatnonzero(rows[-1])
+    starts = np.flatnonzero(np.diff(wrong, prepend=-RUN_GAP - 1) > RUN_GAP)
+    rank = np.arange(len(wrong)) - np.repeat(starts, np.diff(starts, append=len(wrong)))
+    return np.delete(rows, wrong[rank > max(LONGEST_RUN * len(wrong), RUN_GAP)], axis=1)
 
 
 def design(parts, n_signs):
@@ -166,7 +175,8 @@ def main():
     for number, folder in enumerate(training_sets()):
         found += [examples(folder, maf, False) for maf in alignments]
         found.append(examples(folder, alignments[1 + number % 2], True))
-    table = fit(["factor", "misalignment"], [(mix, bases) for mix, bases, _ in found])
+    parts = [(mix, without_accidents(bases)) for mix, bases, _ in found]
+    table = fit(["factor", "misalignment"], parts)
     table |= fit(["event"], [(mix, events) for mix, _, events in found])
     text = re.sub(
         r"(?<=[\d\[]),?\s+(?=[-\d])|(?<=\d)\s+(?=\])",

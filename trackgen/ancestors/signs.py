@@ -13,7 +13,13 @@ from trackgen.jit import Bools, Bytes, Floats, Ints, Ints16, Ints32, kernel
 from trackgen.phylo.tree import Tree
 
 BINS = 16
-SHARED = ("spanning indels", "nearby indels", "length and masking", "distance to strays")
+SHARED = (
+    "spanning indels",
+    "nearby indels",
+    "length and masking",
+    "distance to strays",
+    "distance to a jump",
+)
 OF_BASES = ("doubt of presence", "sides", "distance to doubt", "distance to a gap", "remoteness")
 OF_EVENTS = ("doubt of the event", "kind", "branch length")
 
@@ -48,12 +54,15 @@ class Signs:
             nearby * short,
         )
         length = np.minimum(_LOG[np.minimum(np.diff(edges) - 1, 1023)], 7)
+        jumps = np.zeros(len(length), np.bool_)  # in a species' coordinates
+        jumps[self.columns.anchors[1]] = True
         return np.stack(
             [
                 _octaves(np.arange(spanning.max() + 1) / crowding, 2)[spanning],
                 _octaves(np.arange(nearby.max() + 1) / crowding, 2)[nearby],
                 length + np.uint8(8) * masked,
                 _distances(presence.several_origins > 0.2, edges, _LOG),
+                _distances(jumps & short, edges, _LOG),
             ]
         )
 
