@@ -12,17 +12,20 @@ import os
 import pickle
 import sys
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
+import llvmlite.binding as llvm
 import numba
 import numpy as np
 from numba.core.caching import CompileResultCacheImpl, NullCache
 from numba.core.dispatcher import Dispatcher
 from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
+
+_LAYOUT = 1  # of a stored kernel
 
 
 class KernelCache(NullCache):  # type: ignore[misc]
@@ -37,24 +40,40 @@ class KernelCache(NullCache):  # type: ignore[misc]
             _announce()
             return None
         rtsys.initialize(context)
-        return numba.core.compiler.CompileResult._rebuild(context, *stored)
+        symbols, bitcode, *parts = stored
+        context.codegen()._engine._defined_symbols.update(symbols)
+        result = numba.core.compiler.CompileResult._rebuild(context, *parts)
+        # Parsing it would be half the time of loading, and only a caller being compiled needs it.
+        result.library._get_module_for_linking = partial(llvm.parse_bitcode, bitcode)
+        return result
 
     def save_overload(self, signature: Any, result: Any) -> None:
         """A cache that cannot be written costs time, and is no reason to fail."""
         with suppress(OSError):
             path = self._path(signature, result.codegen)
-            partial = path.with_suffix(f".{os.urandom(4).hex()}")
+            unfinished = path.with_suffix(f".{os.urandom(4).hex()}")
             try:
-                partial.write_bytes(dumps(result._reduce()))
-                partial.replace(path)
+                unfinished.write_bytes(dumps(_taken_apart(result)))
+                unfinished.replace(path)
             finally:
-                partial.unlink(missing_ok=True)
+                unfinished.unlink(missing_ok=True)
 
     def _path(self, signature: Any, codegen: Any) -> Path:
         tools = sys.version, numba.__version__, np.__version__, numba.config.BOUNDSCHECK
-        facts = repr((tools, codegen.magic_tuple(), signature, _fingerprint(self._kernel)))
+        facts = repr((_LAYOUT, tools, codegen.magic_tuple(), signature, _fingerprint(self._kernel)))
         function = self._kernel.py_func
         return _folder(function) / f"{function.__name__}.{_digest(facts.encode())}.nbc"
+
+
+def _taken_apart(result: Any) -> tuple[Any, ...]:
+    """Its symbols and bitcode, and then what Numba would store, with an empty module for these."""
+    (name, kind, (machine_code, bitcode)), *parts, environments = result._reduce()
+    module = result.library._get_module_for_linking()
+    values = *module.functions, *module.global_variables
+    symbols = [value.name for value in values if not value.is_declaration]
+    library = name, kind, (machine_code, llvm.parse_assembly("").as_bitcode())
+    # One without constants is never read, and loading it would import much of Numba.
+    return symbols, bitcode, library, *parts, [each for each in environments if each.consts]
 
 
 @cache

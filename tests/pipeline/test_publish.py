@@ -7,6 +7,7 @@ import pytest
 
 from tests.tracks.toy import REFERENCE, Toy
 from trackgen.pipeline import publish as stage
+from trackgen.pipeline.executors import Threads
 from trackgen.pipeline.publish import publish
 from trackgen.tracks import DEFAULT
 
@@ -35,11 +36,12 @@ def read(path):
 
 
 def test_windows_and_executors_change_nothing(reconstruction, tmp_path, monkeypatch):
-    with ThreadPoolExecutor(1) as serial, PicklingExecutor(4) as parallel:
+    with Threads(1) as serial, PicklingExecutor(4) as parallel:
         files, shares = publish(reconstruction, DEFAULT, tmp_path / "whole", serial), []
         monkeypatch.setattr(stage, "WINDOW", 1000)
-        assert publish(reconstruction, DEFAULT, tmp_path / "a", serial, shares.append) == files
-        assert publish(reconstruction, DEFAULT, tmp_path / "b", parallel) == files
+        streamed = publish(reconstruction, DEFAULT, tmp_path / "a", serial, shares.append)
+        assert publish(reconstruction, DEFAULT, tmp_path / "b", parallel) == streamed
+    assert [file.path for file in streamed] == [file.path for file in files]
     assert sum(shares) == pytest.approx(1)
     assert contents(tmp_path / "a") == contents(tmp_path / "b")
     for file in files:
@@ -52,7 +54,7 @@ def test_windows_and_executors_change_nothing(reconstruction, tmp_path, monkeypa
 
 def test_a_hosted_reference_gets_no_fasta(reconstruction, tmp_path):
     hosted = replace(reconstruction.assembly(REFERENCE), hosted=True)
-    reconstruction = replace(reconstruction, _assemblies={REFERENCE: hosted})
+    reconstruction = replace(reconstruction, leaf_assembly=lambda leaf: hosted)
     with ThreadPoolExecutor(1) as executor:
         publish(reconstruction, ["fasta"], tmp_path, executor)
     assert {path.name for path in (tmp_path / "ref").iterdir()} == {"chrom.sizes", "ref.2bit"}

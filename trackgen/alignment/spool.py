@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass
 from itertools import pairwise
+from mmap import mmap
 from pathlib import Path
 from threading import Lock
 
@@ -88,7 +89,8 @@ class Spool:
         return np.unique(np.concatenate(found))
 
     def _map(self, name: str) -> Bytes:
-        return np.asarray(np.memmap(self.folder / name, np.uint8, "r+"))
+        with (self.folder / name).open("r+b", buffering=0) as handle:
+            return np.frombuffer(mmap(handle.fileno(), 0), np.uint8)
 
 
 def row_numbers(table: Records) -> Ints:

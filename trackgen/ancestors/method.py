@@ -125,13 +125,12 @@ def _spell(
     text: Bytes,
     tallies: Ints,
 ) -> None:
-    leaves = len(text) - len(calls)
+    leaves, lower = len(text) - len(calls), masked.view(np.uint8)
     for ancestor in range(len(calls)):
         source, out, states = calls[ancestor], text[leaves + ancestor], state[leaves + ancestor]
         for i in range(len(source)):
-            base = source[i] & 3
-            letter = 65 if base == 0 else 67 if base == 1 else 71 if base == 2 else 84
-            out[i] = letter | LOWER_CASE * masked[i]
+            base = np.uint8(source[i] & 3)  # a table or a choice of ACGT would not vectorise
+            out[i] = 65 + 2 * base + 2 * (base > 1) + 11 * (base > 2) + LOWER_CASE * lower[i]
         for segment in range(len(states)):
             size, piece = edges[segment + 1] - edges[segment], pieces[segment] - pieces[0]
             tallies[0, ancestor, piece] += size * (states[segment] & 1)

@@ -17,7 +17,7 @@ from trackgen.ancestors.history import Arrays, History
 from trackgen.ancestors.layout import Layout
 from trackgen.ancestors.order.events import SITE
 from trackgen.ancestors.spliced import Spliced, Stretch
-from trackgen.dna import COMPLEMENT
+from trackgen.dna import complement
 from trackgen.jit import Bytes, Floats, Ints, Records
 from trackgen.phylo.tree import Tree
 
@@ -189,7 +189,7 @@ class Reconstruction:
         for history in self.histories(node, start, end):
             low, high, text = history.project(history.text(node), node)
             if history.is_reversed(node):
-                text = COMPLEMENT[text]
+                text = complement(text)
             unused = assembly.contig_of(low)
             if len(text):
                 yield from _fill(done, low - unused, high - unused, text)

@@ -35,17 +35,12 @@ RUN = np.dtype(
 
 def compare(history: History, upper: int, lower: int, reference: int, kinds: int) -> Records:
     """Runs of some kinds, in column order. The first and last stay whatever their kind."""
-    return _compare(
-        history.edges,
-        history.state(upper),
-        *history.places(upper),
-        history.state(lower),
-        *history.places(lower),
-        history.state(reference),
-        history.places(reference).start,
-        history.event_phred(lower),
-        kinds,
-    )
+    nodes = (upper, lower, reference)
+    sides = [(history.state(node), *history.places(node)) for node in nodes]
+    seams = np.flatnonzero(_seams(history.edges, *sides[0], *sides[1], *sides[2]))
+    state, at, _ = sides[2]
+    phred = history.event_phred(lower)
+    return _compare(seams, history.edges, *sides[0], *sides[1], state, at, phred, kinds)
 
 
 def lengths(runs: Records) -> Ints:
@@ -101,7 +96,52 @@ def _append(runs: Records, count: int, part: Records, backward: bool, kinds: int
 
 
 @kernel
+def _seams(
+    edges: Ints32,
+    upper: Bytes,
+    upper_at: Ints,
+    upper_reverse: Bools,
+    lower: Bytes,
+    lower_at: Ints,
+    lower_reverse: Bools,
+    reference: Bytes,
+    reference_at: Ints,
+    reference_reverse: Bools,
+) -> Bools:
+    """Marks the edges of segments, but for those inside a match: nine in ten, and slow to visit."""
+    odd, seams = np.empty(len(upper), np.uint8), np.ones(len(edges), np.uint8)
+    for i in range(len(odd)):
+        odd[i] = (upper[i] ^ lower[i] | reference[i] & ~upper[i]) & 1 | (lower_at[i] < 0)
+    inner, following = seams[1:-1], odd[1:]
+    for i in range(len(inner)):
+        inner[i] = odd[i] | following[i]
+    _mark_jumps(edges, upper, upper_at, upper_reverse, inner)
+    _mark_jumps(edges, lower, lower_at, lower_reverse, inner)
+    _mark_jumps(edges, reference, reference_at, reference_reverse, inner)
+    return seams.view(np.bool_)
+
+
+@inner_kernel
+def _mark_jumps(edges: Ints32, state: Bytes, at: Ints, reverse: Bools, marks: Bytes) -> None:
+    for i in range(len(marks)):
+        before = (edges[i + 1] - edges[i]) * (state[i] & 1)
+        after = (edges[i + 2] - edges[i + 1]) * (state[i + 1] & 1)
+        step = -after if reverse[i] else before
+        marks[i] |= (at[i + 1] - at[i] != step) | (reverse[i] != reverse[i + 1])
+
+
+@inner_kernel
+def _span(edges: Ints32, state: Bytes, at: Ints, first: int, last: int) -> tuple[int, int]:
+    ends = (
+        at[first] + (edges[first + 1] - edges[first]) * (state[first] & 1),
+        at[last] + (edges[last + 1] - edges[last]) * (state[last] & 1),
+    )
+    return min(at[first], at[last]), max(ends)
+
+
+@kernel
 def _compare(
+    seams: Ints,
     edges: Ints32,
     upper: Bytes,
     upper_at: Ints,
@@ -114,29 +154,29 @@ def _compare(
     phred: Bytes,
     kinds: int,
 ) -> Records:
-    runs = np.empty(len(upper) + 1, RUN)
+    runs = np.empty(len(seams), RUN)
     count = 0
-    for segment in range(len(upper)):
-        above, below = upper[segment] & 1, lower[segment] & 1
-        if above and lower_at[segment] < 0:
-            below = 0
-        if not above | below:
-            continue
-        size = edges[segment + 1] - edges[segment]
-        run = runs[count]
+    for i in range(len(seams) - 1):
+        run, first, last = runs[count], seams[i], seams[i + 1] - 1
+        run["upper_start"], run["upper_end"] = _span(edges, upper, upper_at, first, last)
+        run["lower_start"], run["lower_end"] = _span(edges, lower, lower_at, first, last)
+        above = run["upper_end"] > run["upper_start"]
+        if above and lower_at[first] < 0:
+            run["lower_end"] = run["lower_start"]
+        below = run["lower_end"] > run["lower_start"]
         if above & below:
             run["kind"] = MATCH
         elif above:
-            run["kind"] = LOSS if lower[segment] == GAP else UPPER_UNALIGNED
-        else:
-            known = lower[segment] == BASE and upper[segment] == GAP
+            run["kind"] = LOSS if lower[first] == GAP else UPPER_UNALIGNED
+        elif below:
+            known = lower[first] == BASE and upper[first] == GAP
             run["kind"] = GAIN if known else LOWER_UNALIGNED
-        run["upper_start"], run["upper_end"] = upper_at[segment], upper_at[segment] + size * above
-        run["lower_start"], run["lower_end"] = lower_at[segment], lower_at[segment] + size * below
-        run["reference_start"] = reference_at[segment]
-        run["reference_end"] = reference_at[segment] + size * (reference[segment] & 1)
-        run["reverse"] = upper_reverse[segment] != lower_reverse[segment]
-        run["phred"] = phred[segment]
+        else:
+            continue
+        span = _span(edges, reference, reference_at, first, last)
+        run["reference_start"], run["reference_end"] = span
+        run["reverse"] = upper_reverse[first] != lower_reverse[first]
+        run["phred"] = phred[first] * (above != below)
         if count and _absorb(runs, count - 1, count):
             continue
         if count > 1 and not runs[count - 1]["kind"] & kinds:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trackgen.ancestors.history import History, Places
-from trackgen.dna import COMPLEMENT
+from trackgen.dna import complement
 from trackgen.jit import Bytes, Ints32
 
 Stretch = tuple[int, int, bool]  # start, end, and whether it is reversed
@@ -47,7 +47,7 @@ class Spliced(History):
         return _splice(self._whole.pieces, self._segments)
 
     def text(self, node: int) -> Bytes:
-        return _splice(self._whole.text(node), self._column_stretches, COMPLEMENT.take)
+        return _splice(self._whole.text(node), self._column_stretches, complement)
 
     def phred(self, ancestor: int) -> Bytes:
         return _splice(self._whole.phred(ancestor), self._column_stretches)

@@ -21,6 +21,9 @@ Place = tuple[str, int, int]  # a contig, its size, and a position on it
 
 
 def measure(hub: Path, file: DataFile) -> HubFile:
+    """Tracks come measured by their workers, so that no one machine reads the whole hub."""
+    if isinstance(file, HubFile):
+        return file
     path = hub / file.path
     return HubFile(**vars(file), size=path.stat().st_size, crc32=checksum(path))
 

@@ -1,11 +1,12 @@
 """The last stage of a build: runs the tracks' jobs, which write the hub's data files.
 
-A small assembly is encoded and written in one task. A large one is encoded window by window into
-scratch files, which a last task copies into place. Windows depend on the assembly alone, so the
-bytes do not depend on the executor.
+A job is encoded and written in one task, unless that would leave workers idle. Then it is encoded
+window by window into scratch files, which a last task copies into place. Windows depend on the
+assembly alone, so the bytes do not depend on the executor.
 """
 
 import pickle
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, wait
 from contextlib import nullcontext
@@ -15,7 +16,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from trackgen.ancestors.reconstruction import Reconstruction
-from trackgen.pipeline.executors import without_gil
+from trackgen.hub.survey import measure
+from trackgen.pipeline.executors import Threads, without_gil
 from trackgen.tracks import load_kind
 from trackgen.tracks.base import DataFile, Job
 
@@ -33,13 +35,15 @@ def publish(
     """`advance` gets each finished task's share of the work; the shares add up to 1."""
     jobs = [job for kind in kinds for job in load_kind(kind)(reconstruction)]
     windows = [reconstruction.assembly(job.node).windows(WINDOW) for job in jobs]
+    works = [job.cost * each[-1][1] for job, each in zip(jobs, windows, strict=True)]
+    total, files = sum(works), dict[int, list[DataFile]]()
+    fair_share = total / executor.count / 2 if isinstance(executor, Threads) else 0
     tasks = [
-        (job.cost * (end - start), number, start, end)
-        for number, job in enumerate(jobs)
-        for start, end in windows[number]
+        (job.cost * (group[-1][1] - group[0][0]), number, group)
+        for number, (job, each) in enumerate(zip(jobs, windows, strict=True))
+        for group in ([each] if works[number] <= fair_share else ([one] for one in each))
     ]
-    total, files = sum(task[0] for task in tasks), dict[int, list[DataFile]]()
-    unfinished = [len(each) for each in windows]
+    unfinished = Counter(number for _, number, _ in tasks)
     running: dict[Future[Any], tuple[int, float]] = {}
     finished: SimpleQueue[Future[Any]] = SimpleQueue()
 
@@ -52,15 +56,15 @@ def publish(
     workers = without_gil(executor, jobs) if total > WORTH_FORKING else nullcontext(executor)
     with TemporaryDirectory(prefix=".parts-", dir=hub) as scratch, workers as executor:
         spools = [
-            {start: Path(scratch, f"{number}-{start}") for start, _ in each}
+            {window: Path(scratch, f"{number}-{window[0]}") for window in each}
             for number, each in enumerate(windows)
         ]
         try:
-            for work, number, start, end in sorted(tasks, key=lambda task: -task[0]):
-                if len(windows[number]) == 1:
-                    submit(number, work, _write_whole, hub, start, end)
+            for work, number, group in sorted(tasks, key=lambda task: -task[0]):
+                if group == windows[number]:
+                    submit(number, work, _write_whole, hub, group)
                 else:
-                    submit(number, work, _spool_window, spools[number][start], start, end)
+                    submit(number, work, _spool_window, spools[number][group[0]], *group[0])
             while running:
                 future = finished.get()
                 (number, work), written = running.pop(future), future.result()
@@ -78,8 +82,8 @@ def publish(
     return [file for number in sorted(files) for file in files[number]]
 
 
-def _write_whole(job: Job, hub: Path, start: int, end: int) -> list[DataFile]:
-    return job.write(hub, job.encode(start, end))
+def _write_whole(job: Job, hub: Path, windows: list[tuple[int, int]]) -> list[DataFile]:
+    return _write(job, hub, (part for window in windows for part in job.encode(*window)))
 
 
 def _spool_window(job: Job, path: Path, start: int, end: int) -> None:
@@ -89,7 +93,11 @@ def _spool_window(job: Job, path: Path, start: int, end: int) -> None:
 
 
 def _write_spooled(job: Job, hub: Path, paths: list[Path]) -> list[DataFile]:
-    return job.write(hub, _read_spools(paths))
+    return _write(job, hub, _read_spools(paths))
+
+
+def _write(job: Job, hub: Path, parts: Iterator[Any]) -> list[DataFile]:
+    return [measure(hub, file) for file in job.write(hub, parts)]
 
 
 def _read_spools(paths: list[Path]) -> Iterator[Any]:
