@@ -4,7 +4,7 @@ import json
 import re
 import tempfile
 from collections import defaultdict
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -171,10 +171,12 @@ def fit(names, parts):
 
 def main():
     alignments = ("true.maf.gz", "tba.maf.gz", "projected.maf.gz")
-    found = []
+    cases = []
     for number, folder in enumerate(training_sets()):
-        found += [examples(folder, maf, False) for maf in alignments]
-        found.append(examples(folder, alignments[1 + number % 2], True))
+        cases += [(folder, maf, False) for maf in alignments]
+        cases.append((folder, alignments[1 + number % 2], True))
+    with ProcessPoolExecutor() as pool:
+        found = list(pool.map(examples, *zip(*cases, strict=True)))
     parts = [(mix, without_accidents(bases)) for mix, bases, _ in found]
     table = fit(["factor", "misalignment"], parts)
     table |= fit(["event"], [(mix, events) for mix, _, events in found])

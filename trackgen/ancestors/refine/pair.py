@@ -22,6 +22,9 @@ _DOUBT_PER_NAT = 0.06
 _SHORTEST_REPEAT = 50
 # Real DNA is not random, so unrelated stretches are more alike than the model expects.
 _LIKENESS = 0.08  # nats that each pair forfeits for it
+# Genes have far fewer indels than neutral DNA, and gaps at the neutral rate break their frames.
+# Neutral DNA is aligned as well with this share of it.
+_GAP_SHARE = 0.25
 _FLOOR = 1e-200  # keeps clear of denormal numbers, which are slow
 
 
@@ -58,7 +61,7 @@ def _sides(profile: Profile, other: Profile, weights: Floats32) -> tuple[_Side, 
     bases, mirrored, suspect, chances = _weigh(
         profile.bases, profile.sites, profile.options, weights, earning
     )
-    opening = (profile.rates[0] + other.rates[1]) @ LANE_SHARE * (1 - LANE_EXTENSION)
+    opening = _GAP_SHARE * (profile.rates[0] + other.rates[1]) @ LANE_SHARE * (1 - LANE_EXTENSION)
     size, options = len(bases), profile.options
     starts, ends = options["start"].astype(np.int64), options["end"].astype(np.int64)
     order = np.argsort(-starts, kind="stable")
