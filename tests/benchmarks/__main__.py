@@ -6,7 +6,7 @@ prequel and phyloFit are taken from PATH. Run nothing else meanwhile.
 import os
 import sys
 
-from tests.benchmarks import commands, stages, targets
+from tests.benchmarks import commands, size, stages, targets
 
 PARTS = {
     "peers": targets.peers,
@@ -14,6 +14,7 @@ PARTS = {
     "small": targets.small,
     "stages": stages.stages,
     "commands": commands.commands,
+    "size": size.size,
 }
 
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its byte code

@@ -53,6 +53,17 @@ def commands():
     )
     timing.trackgen(*refined, repeats=1)  # compiles
     yield "`build --genomes` on that", *both(refined), "", ""
+    shutil.rmtree(truth)
+    shape = "--species", 3, "--events", 3, "--length", 60_000
+    timing.trackgen("simulate", "--clusters", *shape, "-o", truth, repeats=1)
+    species = sorted(truth.glob("genomes/*.fa"))
+    timing.trackgen("cluster", *species, "-o", OUT, repeats=1)  # compiles
+    yield (
+        "`cluster`, 3 species by 60 kb, with LASTZ",
+        *both(("cluster", *species, "-o", OUT), partial(trackgen.cluster, species, OUT)),
+        "",
+        "",
+    )
     large = "simulate", "--species", 100, "--length", 10_000_000, "--multiz-only", "-o", OUT
     yield "`simulate`, 100 species by 10 Mb", "", "", *both(large)
 

@@ -92,8 +92,10 @@ def mammals(species, length):
     """The arguments that build a simulated alignment in the style of multiz."""
 
     def make(path):
-        simulation = simulate(random_tree(species), Protocol(length=length))
-        write_simulation(simulation, path, multiz_only=True)
+        tree = random_tree(species)
+        deepest = max(tree.leaves, key=lambda leaf: len(tree.lineage(leaf)))  # as human is deep
+        simulation = simulate(tree, Protocol(length=length))
+        write_simulation(simulation, path, tree.names[deepest], multiz_only=True)
 
     folder = made(f"mammals{species}x{length}", make)
     return folder / "multiz.maf", "--tree", folder / "tree.nwk"

@@ -11,7 +11,17 @@ import numpy as np
 from trackgen.ancestors.refine.band import find_band, odds
 from trackgen.ancestors.refine.model import LANE_EXTENSION, LANE_SHARE, Guide, information
 from trackgen.ancestors.refine.profile import BOTH, FIRST, SECOND, Profile, log_chance
-from trackgen.jit import Bools, Bytes, Floats, Floats32, Ints, Records, inner_kernel, kernel
+from trackgen.jit import (
+    Bools,
+    Bytes,
+    Floats,
+    Floats32,
+    Ints,
+    Records,
+    float_kernel,
+    inner_kernel,
+    kernel,
+)
 
 _LEAST_POSTERIOR = 0.15
 _AT_BREAK = 0.05  # the chance of opening a long gap where a side's sequence is unknown
@@ -122,7 +132,7 @@ def _weigh(
     return out, mirrored, suspect, chances
 
 
-@kernel
+@float_kernel
 def _sweep(a: _Side, b: _Side, low: Ints, high: Ints, extension: Floats) -> tuple[Floats, Floats]:
     """The odds of all paths to each cell of the band, row after row; and each row's log scale."""
     starts = np.zeros(len(low) + 1, np.int64)
