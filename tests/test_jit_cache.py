@@ -53,3 +53,16 @@ def test_an_install_that_cannot_be_written_uses_the_users_cache(tmp_path):
     home = {"XDG_CACHE_HOME": str(tmp_path / "cache"), "NUMBA_CACHE_DIR": ""}
     assert [outcome(start(tmp_path, **home)) for _ in range(2)] == [(21, True), (21, False)]
     assert outcome(start(tmp_path, **home | {"XDG_CACHE_HOME": os.devnull})) == (21, True)
+
+
+def test_a_stored_kernel_can_be_called_by_a_new_one_and_can_raise(tmp_path):
+    (tmp_path / "callee.py").write_text(
+        "import numpy as np\nfrom trackgen.jit import kernel\n"
+        "@kernel\ndef scaled(x):\n    return np.full(10, x).sum() + len(np.empty(x - 2))"
+    )
+    (tmp_path / "caller.py").write_text("from callee import scaled\nprint(scaled(2))")
+    assert outcome(start(tmp_path))[0] == 20
+    (tmp_path / "caller.py").write_text(CALLER)
+    assert [outcome(start(tmp_path)) for _ in range(2)] == [(21, True), (21, False)]
+    (tmp_path / "caller.py").write_text(CALLER.replace("outer(2)", "outer(1)"))
+    assert "ValueError: negative dimensions" in start(tmp_path).communicate()[1]

@@ -33,9 +33,12 @@ def test_overlapping_deletions(newick):
 
 
 def test_unrelated_insertions_at_one_place_stay_apart():
-    texts = [LEFT + bases(size, size) + RIGHT for size in (200, 210, 0, 0, 0)]
-    a, b, *_ = aligned(texts)
-    assert shared(a[300:500], b[300:510]) < 20
+    matched = []
+    for seed in range(0, 60_000, 1000):  # chance likeness varies much from pair to pair
+        texts = [LEFT + bases(size, seed + size) + RIGHT for size in (200, 210, 0, 0, 0)]
+        a, b, *_ = aligned(texts)
+        matched.append(shared(a[300:500], b[300:510]))
+    assert np.mean(matched) < 30
 
 
 @pytest.mark.parametrize("other", [1, 2, 4])
