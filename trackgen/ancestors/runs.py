@@ -32,15 +32,16 @@ RUN = np.dtype(
     align=True,
 )
 
+_Side = tuple[Bytes, Ints, Bools]  # a node's state and `Places`, by segment
+
 
 def compare(history: History, upper: int, lower: int, reference: int, kinds: int) -> Records:
     """Runs of some kinds, in column order. The first and last stay whatever their kind."""
-    nodes = (upper, lower, reference)
-    sides = [(history.state(node), *history.places(node)) for node in nodes]
-    seams = np.flatnonzero(_seams(history.edges, *sides[0], *sides[1], *sides[2]))
-    state, at, _ = sides[2]
-    phred = history.event_phred(lower)
-    return _compare(seams, history.edges, *sides[0], *sides[1], state, at, phred, kinds)
+    above, below, shown = (
+        (history.state(n), *history.places(n)) for n in (upper, lower, reference)
+    )
+    seams = np.flatnonzero(_seams(history.edges, above, below, shown))
+    return _compare(seams, history.edges, above, below, shown, history.event_phred(lower), kinds)
 
 
 def lengths(runs: Records) -> Ints:
@@ -96,33 +97,24 @@ def _append(runs: Records, count: int, part: Records, backward: bool, kinds: int
 
 
 @kernel
-def _seams(
-    edges: Ints32,
-    upper: Bytes,
-    upper_at: Ints,
-    upper_reverse: Bools,
-    lower: Bytes,
-    lower_at: Ints,
-    lower_reverse: Bools,
-    reference: Bytes,
-    reference_at: Ints,
-    reference_reverse: Bools,
-) -> Bools:
+def _seams(edges: Ints32, upper: _Side, lower: _Side, reference: _Side) -> Bools:
     """Marks the edges of segments, but for those inside a match: nine in ten, and slow to visit."""
-    odd, seams = np.empty(len(upper), np.uint8), np.ones(len(edges), np.uint8)
+    above, (below, below_at, _), shown = upper[0], lower, reference[0]
+    odd, seams = np.empty(len(above), np.uint8), np.ones(len(edges), np.uint8)
     for i in range(len(odd)):
-        odd[i] = (upper[i] ^ lower[i] | reference[i] & ~upper[i]) & 1 | (lower_at[i] < 0)
+        odd[i] = (above[i] ^ below[i] | shown[i] & ~above[i]) & 1 | (below_at[i] < 0)
     inner, following = seams[1:-1], odd[1:]
     for i in range(len(inner)):
         inner[i] = odd[i] | following[i]
-    _mark_jumps(edges, upper, upper_at, upper_reverse, inner)
-    _mark_jumps(edges, lower, lower_at, lower_reverse, inner)
-    _mark_jumps(edges, reference, reference_at, reference_reverse, inner)
+    _mark_jumps(edges, upper, inner)
+    _mark_jumps(edges, lower, inner)
+    _mark_jumps(edges, reference, inner)
     return seams.view(np.bool_)
 
 
 @inner_kernel
-def _mark_jumps(edges: Ints32, state: Bytes, at: Ints, reverse: Bools, marks: Bytes) -> None:
+def _mark_jumps(edges: Ints32, side: _Side, marks: Bytes) -> None:
+    state, at, reverse = side
     for i in range(len(marks)):
         before = (edges[i + 1] - edges[i]) * (state[i] & 1)
         after = (edges[i + 2] - edges[i + 1]) * (state[i + 1] & 1)
@@ -131,7 +123,8 @@ def _mark_jumps(edges: Ints32, state: Bytes, at: Ints, reverse: Bools, marks: By
 
 
 @inner_kernel
-def _span(edges: Ints32, state: Bytes, at: Ints, first: int, last: int) -> tuple[int, int]:
+def _span(edges: Ints32, side: _Side, first: int, last: int) -> tuple[int, int]:
+    state, at, _ = side
     ends = (
         at[first] + (edges[first + 1] - edges[first]) * (state[first] & 1),
         at[last] + (edges[last + 1] - edges[last]) * (state[last] & 1),
@@ -141,40 +134,28 @@ def _span(edges: Ints32, state: Bytes, at: Ints, first: int, last: int) -> tuple
 
 @kernel
 def _compare(
-    seams: Ints,
-    edges: Ints32,
-    upper: Bytes,
-    upper_at: Ints,
-    upper_reverse: Bools,
-    lower: Bytes,
-    lower_at: Ints,
-    lower_reverse: Bools,
-    reference: Bytes,
-    reference_at: Ints,
-    phred: Bytes,
-    kinds: int,
+    seams: Ints, edges: Ints32, upper: _Side, lower: _Side, shown: _Side, phred: Bytes, kinds: int
 ) -> Records:
-    runs = np.empty(len(seams), RUN)
-    count = 0
+    (upper_state, _, upper_reverse), (lower_state, _, lower_reverse) = upper, lower
+    runs, count = np.empty(len(seams), RUN), 0
     for i in range(len(seams) - 1):
         run, first, last = runs[count], seams[i], seams[i + 1] - 1
-        run["upper_start"], run["upper_end"] = _span(edges, upper, upper_at, first, last)
-        run["lower_start"], run["lower_end"] = _span(edges, lower, lower_at, first, last)
+        run["upper_start"], run["upper_end"] = _span(edges, upper, first, last)
+        run["lower_start"], run["lower_end"] = _span(edges, lower, first, last)
         above = run["upper_end"] > run["upper_start"]
-        if above and lower_at[first] < 0:
+        if above and run["lower_start"] < 0:
             run["lower_end"] = run["lower_start"]
         below = run["lower_end"] > run["lower_start"]
         if above & below:
             run["kind"] = MATCH
         elif above:
-            run["kind"] = LOSS if lower[first] == GAP else UPPER_UNALIGNED
+            run["kind"] = LOSS if lower_state[first] == GAP else UPPER_UNALIGNED
         elif below:
-            known = lower[first] == BASE and upper[first] == GAP
+            known = lower_state[first] == BASE and upper_state[first] == GAP
             run["kind"] = GAIN if known else LOWER_UNALIGNED
         else:
             continue
-        span = _span(edges, reference, reference_at, first, last)
-        run["reference_start"], run["reference_end"] = span
+        run["reference_start"], run["reference_end"] = _span(edges, shown, first, last)
         run["reverse"] = upper_reverse[first] != lower_reverse[first]
         run["phred"] = phred[first] * (above != below)
         if count and _absorb(runs, count - 1, count):

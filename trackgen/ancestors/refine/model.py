@@ -7,13 +7,13 @@ from functools import cached_property
 
 import numpy as np
 
+from trackgen.ancestors.indels.rates import PER_SUBSTITUTION
 from trackgen.jit import Floats, Floats32
 from trackgen.phylo.models import Model
 from trackgen.phylo.tree import Tree
 
 DELETION, INSERTION = range(2)
 LONGEST = 4096  # all longer events are as likely as this
-PER_SUBSTITUTION = np.array([0.056, 0.028])  # from Blanchette et al.
 LEAST_BRANCH = 0.005
 # Close strains differ far more in places than on average, and should stay aligned there.
 _LEAST_LEAF_BRANCH = 0.05
