@@ -2,7 +2,7 @@
 
     python -m tests.benchmarks.clusters [--runs 20] [--cache FOLDER] [--only grid|cost]
 
-Nearly all the time goes to LASTZ: tens of minutes for the whole grid.
+Nearly all the time goes to LASTZ: over an hour for the whole grid.
 """
 
 import argparse
@@ -65,7 +65,7 @@ def grid(runs, cache):
     every, below, tally = [], [], Counter()
     for species, events in CELLS:
         counts, cell = [], Counter()
-        for run in range(runs(species, events)):
+        for run in range(runs):
             truth, plot = aligned(species, events, run, cache)
             history, _ = reconstruct(sequences_of(truth), plot, None, Settings())
             counts.append(counts_below(truth, history))
@@ -105,19 +105,13 @@ def cost(label, protocol):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=20, help="in each cell of the grid")
-    parser.add_argument("--large-runs", type=int, help="in cells of over 70 events, if fewer")
     parser.add_argument("--cache", type=Path, help="keeps LASTZ's results for the grid")
     parser.add_argument("--only", choices=("grid", "cost"))
     options = parser.parse_args()
-
-    def runs(species, events):
-        large = events * species * (species + 1) / 2 > 70
-        return options.large_runs if large and options.large_runs else options.runs
-
     if options.only != "cost":
         with tempfile.TemporaryDirectory() as scratch:
             (cache := options.cache or Path(scratch)).mkdir(exist_ok=True)
-            grid(runs, cache)
+            grid(options.runs, cache)
     if options.only != "grid":
         cost("500 kb in 4 species", ClusterProtocol(4, 10))
         cost("2 Mb in 8 species", ClusterProtocol(8, 3, 2_000_000))
