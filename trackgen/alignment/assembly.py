@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from trackgen.jit import Ints, kernel
+from trackgen.jit import Ints
 
 
 def linear_offsets(sizes: Ints) -> Ints:
@@ -32,28 +32,15 @@ class Assembly:
         return linear_offsets(self.sizes)
 
     def contig_of(self, linear: Ints) -> Ints:
-        return self.local(linear)[0]
+        return np.searchsorted(self.offsets, linear, "right") - 1
 
     def local(self, linear: Ints) -> tuple[Ints, Ints]:
         """Contig numbers, and positions on those contigs."""
-        contig, position = _locate(self.offsets, np.array(linear, np.int64).reshape(-1))
-        return contig.reshape(np.shape(linear)), position.reshape(np.shape(linear))
+        contig = self.contig_of(linear)
+        return contig, linear - self.offsets[contig]
 
     def windows(self, size: int) -> list[tuple[int, int]]:
         """Linear ranges of whole contigs that cover the assembly, of about `size` or one contig."""
         marks = np.searchsorted(self.offsets, np.arange(0, self.offsets[-1], size))
         edges = self.offsets[np.unique(np.append(marks, len(self.sizes)))].tolist()
         return [(edges[i], edges[i + 1]) for i in range(len(edges) - 1)]
-
-
-@kernel
-def _locate(offsets: Ints, positions: Ints) -> tuple[Ints, Ints]:
-    """In place. Most positions are on the same contig as the one before, and need no search."""
-    contigs, contig, start, end = np.empty_like(positions), 0, 0, 0
-    for i in range(len(positions)):
-        if not start <= positions[i] < end:
-            contig = np.searchsorted(offsets, positions[i], "right") - 1
-            start, end = offsets[contig], offsets[min(contig + 1, len(offsets) - 1)]
-            end = end if contig >= 0 else start
-        contigs[i], positions[i] = contig, positions[i] - start
-    return contigs, positions

@@ -17,7 +17,6 @@ from trackgen.tracks.blocks import WIDTH, Blocks, stream_blocks
 from trackgen.tracks.outputs import Parts, autosql, bbi_contigs, bbi_output, job, on_contigs
 
 _SUMMARY_WIDTH = 8 * WIDTH
-_BATCH_BYTES = 1 << 21  # of text, so that its copies stay in the cache
 
 
 def jobs(reconstruction: Reconstruction) -> Iterator[Job]:
@@ -77,10 +76,8 @@ def _encode(reconstruction: Reconstruction, nodes: list[int], start: int, end: i
         if not len(shown):
             continue
         low, high = blocks.left[0, shown], blocks.right[0, shown]
-        for part in np.array_split(np.arange(len(shown)), 1 + blocks.text.size // _BATCH_BYTES):
-            if len(part):
-                places = on_contigs(reference, low[part], high[part])
-                yield "blocks", texts.add(BedRows(*places, [_lines(blocks, shown[part], sources)]))
+        lines = _lines(blocks, shown, sources)
+        yield "blocks", texts.add(BedRows(*on_contigs(reference, low, high), [lines]))
         same = _count_same(blocks.text, blocks.edges)[shown]
         tally = np.stack(np.broadcast_arrays(low[:, None], high[:, None], same), axis=2)
         held = np.concatenate([held, tally])

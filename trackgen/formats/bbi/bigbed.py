@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from trackgen.formats.bbi.container import BbiWriter
 from trackgen.formats.bbi.sections import Contigs, Part, Sections, locus
@@ -38,21 +37,23 @@ class BigBedEncoder:
     def add(self, rows: BedRows) -> Part:
         if not len(rows.start):
             return Part()
-        contig, low, high = (np.require(column, np.int64, ("C", "W")) for column in rows[:3])
-        start, end, places, ordered = _place(contig, low, high, self._ids, self._last)
-        if not ordered:
+        start, end = locus(rows.contig, rows.start), locus(rows.contig, rows.end)
+        if start[0] < self._last or (start[1:] < start[:-1]).any() or (end < start).any():
             raise ValueError("bigBed rows are out of order")
+        # An empty row counts as one base, or the index and the zoom levels would lose it.
+        end = np.maximum(end, start + 1)
         self._summarise(start, end)
 
+        ids = self._ids[rows.contig]
+        places = Strings.raw(np.stack([ids, *rows[1:3]], axis=1, dtype="<u4", casting="unsafe"))
         template = "{}" + "\t".join(["{}"] * len(rows.fields)) + "\0"
-        records = format_rows(template, Strings.raw(places), *rows.fields)
-        full = records.start.searchsorted(np.arange(0, records.start[-1] + 1, _SECTION_BYTES))
-        edges = np.union1d(group_edges(places[:, 0]), full)
+        records = format_rows(template, places, *rows.fields)
+        edges = group_edges(locus(rows.contig, records.start // _SECTION_BYTES))
         firsts = edges[:-1]
         data = Sections.compress(
             records.grouped(edges),
-            locus(places[firsts, 0], rows.start[firsts]),
-            locus(places[firsts, 0], np.maximum.reduceat(end, firsts) & _POSITION),
+            locus(ids[firsts], rows.start[firsts]),
+            locus(ids[firsts], np.maximum.reduceat(end, firsts) & _POSITION),
             len(start),
         )
         if not self._indexed:
@@ -76,23 +77,6 @@ class BigBedEncoder:
         self._last, self._open = int(start[-1]), ends[closed:].copy()
         edges = group_edges(contig[:count])
         self._zooms.add(contig[edges[:-1]], edges, steps)
-
-
-@kernel
-def _place(
-    contig: Ints, start: Ints, end: Ints, ids: Ints, last: int
-) -> tuple[Ints, Ints, NDArray[np.uint32], bool]:
-    """Rows' ends as loci and as the head of each record, and whether they are in order."""
-    low, high = np.empty_like(start), np.empty_like(start)
-    heads, ordered = np.empty((len(start), 3), np.uint32), True
-    for row in range(len(start)):
-        low[row] = contig[row] << 32 | start[row]
-        # An empty row counts as one base, or the index and the zoom levels would lose it.
-        high[row] = contig[row] << 32 | max(end[row], start[row] + 1)
-        heads[row, 0], heads[row, 1], heads[row, 2] = ids[contig[row]], start[row], end[row]
-        ordered &= (last <= low[row]) & (start[row] <= end[row])
-        last = low[row]
-    return low, high, heads, ordered
 
 
 @kernel
