@@ -1,6 +1,7 @@
 """Small alignments and reconstructions for tests."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 from trackgen.pipeline.options import Inputs, Report, Settings, no_progress
@@ -34,3 +35,8 @@ def reconstruct(folder, maf=EXAMPLE_MAF, tree=EXAMPLE_TREE, reference="human", *
     planned = plan(read(folder, maf, tree, reference), settings)
     with ThreadPoolExecutor(1) as executor:
         return merge_shards(planned, run_shards(planned, folder / "shards", executor, no_progress))
+
+
+def unmeasured(files):
+    """Without sizes and checksums, which depend on where sections are cut."""
+    return [replace(file, size=None, crc32=None) for file in files]

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pyBigWig
 import pytest
 
+from tests.support import unmeasured
 from tests.tracks.toy import REFERENCE, Toy
 from trackgen.pipeline import publish as stage
 from trackgen.pipeline.executors import Threads
@@ -41,7 +42,7 @@ def test_windows_and_executors_change_nothing(reconstruction, tmp_path, monkeypa
         monkeypatch.setattr(stage, "WINDOW", 1000)
         streamed = publish(reconstruction, DEFAULT, tmp_path / "a", serial, shares.append)
         assert publish(reconstruction, DEFAULT, tmp_path / "b", parallel) == streamed
-    assert [file.path for file in streamed] == [file.path for file in files]
+    assert unmeasured(streamed) == unmeasured(files)
     assert sum(shares) == pytest.approx(1)
     assert contents(tmp_path / "a") == contents(tmp_path / "b")
     for file in files:

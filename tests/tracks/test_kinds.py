@@ -1,11 +1,11 @@
 import gzip
 import re
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from tests.support import unmeasured
 from tests.tracks.toy import CHOSEN, TREE
 from trackgen.errors import InputError
 from trackgen.tracks import DEFAULT, choose_kinds, pair
@@ -37,8 +37,7 @@ def test_files_are_listed_and_stanzas_are_distinct(hub):
 def test_content_is_the_same_at_any_shard_size(hub, publish_toy, width, monkeypatch):
     monkeypatch.setattr(pair, "_BATCH", 20)
     other = publish_toy(width)
-    unmeasured = [[replace(f, size=None, crc32=None) for f in h.files] for h in (other, hub)]
-    assert unmeasured[0] == unmeasured[1]  # sections are cut elsewhere
+    assert unmeasured(other.files) == unmeasured(hub.files)
     for file in hub.files:
         place = TREE.number[file.assembly], Path(file.path).name
         a, b = (each.path / file.path for each in (hub, other))

@@ -15,7 +15,7 @@ from trackgen.clusters.atoms import Atoms
 from trackgen.clusters.dotplot import BLOCK, DotPlot
 from trackgen.clusters.history import History
 from trackgen.clusters.matches import best_chain, equal_pairs
-from trackgen.dna import COMPLEMENT, GAP_LETTER
+from trackgen.dna import GAP_LETTER, complement
 from trackgen.formats.table import group_edges
 from trackgen.jit import Bytes, Ints, Ints32
 
@@ -42,7 +42,7 @@ class OrthologAlignment:
     def text(self, block: Block, row: Row) -> Bytes:
         letters = self.atoms.sequences.letters[row.start : row.end]
         text = np.full(block.width, GAP_LETTER, np.uint8)
-        text[row.columns] = COMPLEMENT[letters[::-1]] if row.reverse else letters
+        text[row.columns] = complement(letters[::-1]) if row.reverse else letters
         return text
 
     def pairs(self) -> Iterator[tuple[int, int, DotPlot]]:

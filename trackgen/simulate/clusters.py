@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trackgen.dna import COMPLEMENT
+from trackgen.dna import complement
 from trackgen.errors import InputError
 from trackgen.jit import Records
 from trackgen.phylo.tree import Tree
@@ -221,5 +221,5 @@ def _origins(genome: Records, *positions: int) -> tuple[int, ...]:
 
 def _reverse_complement(piece: Records) -> Records:
     turned = piece[::-1].copy()
-    turned["base"] = COMPLEMENT[turned["base"]]
+    turned["base"] = complement(turned["base"])
     return turned

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trackgen.dna import COMPLEMENT, GAP_LETTER
+from trackgen.dna import GAP_LETTER, complement
 from trackgen.jit import Bools, Bytes, Ints, Ints32
 
 
 def reverse_complement(bases: Bytes) -> Bytes:
-    return COMPLEMENT[bases[::-1]]
+    return complement(bases[::-1])
 
 
 def runs(mask: Bools) -> tuple[Ints, Ints]:

@@ -12,7 +12,6 @@ from trackgen.jit import Floats, Floats32
 from trackgen.phylo.models import Model
 from trackgen.phylo.tree import Tree
 
-DELETION, INSERTION = range(2)
 LONGEST = 4096  # all longer events are as likely as this
 LEAST_BRANCH = 0.005
 # Close strains differ far more in places than on average, and should stay aligned there.

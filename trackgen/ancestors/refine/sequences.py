@@ -9,7 +9,7 @@ from trackgen.alignment.blocks import ranges
 from trackgen.alignment.neighbours import MAX_JUMP
 from trackgen.alignment.order import Order
 from trackgen.ancestors.refine.holes import Holes
-from trackgen.dna import ANY_BASE, BASE_SETS, COMPLEMENT, GAP_LETTER
+from trackgen.dna import ANY_BASE, BASE_SETS, COMPLEMENT, GAP_LETTER, complement
 from trackgen.formats.maf import ALIGNED, ROW, UNPLACED, Blocks
 from trackgen.formats.table import edges_of, group_edges
 from trackgen.jit import Bools, Bytes, Ints, Records, kernel
@@ -146,7 +146,7 @@ def recover(bases: Bases, wanted: Records, blocks: Ints, fetch: Fetch) -> Bases:
     sizes, parts = np.diff(edges), [np.empty(0, np.uint8)]
     for source, start, falling, size in zip(*_span(places[edges[:-1]], sizes), sizes, strict=True):
         part = fetch(int(source), int(start), int(start + size))
-        parts.append(COMPLEMENT[part[::-1]] if falling else part)
+        parts.append(complement(part[::-1]) if falling else part)
     letters = np.concatenate(parts)
     known = BASE_SETS[letters] % ANY_BASE > 0
     at = at[known]

@@ -15,7 +15,7 @@ import pysam
 from numpy.typing import NDArray
 
 from trackgen.alignment.assembly import Assembly
-from trackgen.dna import COMPLEMENT
+from trackgen.dna import complement
 from trackgen.errors import InputError
 from trackgen.formats.bbi.reader import NO_ROWS, BigBedReader, Rows
 from trackgen.formats.maf_stream import DAMAGE
@@ -66,7 +66,7 @@ class Files(ExitStack):
             )
         if spans.reverse.any():
             backwards = spans.reverse.repeat(spans.sizes)
-            bases[backwards] = COMPLEMENT.take(bases[backwards])
+            bases[backwards] = complement(bases[backwards])
         return bases
 
     def values(self, name: str, spans: Spans) -> Floats32:

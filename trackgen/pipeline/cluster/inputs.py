@@ -13,7 +13,7 @@ from xopen import xopen
 from trackgen.alignment.species import listing, near_matches
 from trackgen.clusters.dotplot import UNSEEN, DotPlot, Sequences
 from trackgen.clusters.gene_trees import Gene
-from trackgen.dna import BASE_SETS, COMPLEMENT, LOWER_CASE
+from trackgen.dna import BASE_SETS, LOWER_CASE, complement
 from trackgen.errors import InputError
 from trackgen.formats import maf
 from trackgen.formats.genes import read_genes
@@ -112,7 +112,7 @@ def _read_fasta(species: str, path: Path) -> tuple[Region, Bytes]:
         raise InputError(f"{path} has no base but N")
     region = _locate(path, species, title, len(letters))
     minus = _RANGE.search(title) and _MINUS.search(title)
-    return region, COMPLEMENT[letters[::-1]] if minus else letters
+    return region, complement(letters[::-1]) if minus else letters
 
 
 def _locate(where: object, species: str, title: str, size: int) -> Region:

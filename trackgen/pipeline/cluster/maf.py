@@ -3,7 +3,7 @@
 import numpy as np
 
 from trackgen.clusters.dotplot import DotPlot, aligned_pair
-from trackgen.dna import COMPLEMENT
+from trackgen.dna import complement
 from trackgen.errors import InputError
 from trackgen.formats import maf
 from trackgen.formats.maf_stream import MafStream
@@ -59,4 +59,4 @@ def copy_letters(blocks: maf.Blocks, origins: list[int], letters: Bytes) -> None
             text = blocks.text[at : at + width]
             text = text[text > ord(".")]
             start += origins[source]
-            letters[start : start + size] = COMPLEMENT[text[::-1]] if reverse else text
+            letters[start : start + size] = complement(text[::-1]) if reverse else text

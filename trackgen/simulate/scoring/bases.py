@@ -10,7 +10,7 @@ from typing import NamedTuple
 import edlib
 import numpy as np
 
-from trackgen.dna import COMPLEMENT, LOWER_CASE
+from trackgen.dna import LOWER_CASE, complement
 from trackgen.jit import Bools, Bytes, Ints
 from trackgen.simulate.scoring.anchors import WORD, collinear, find_anchors
 from trackgen.simulate.scoring.order import Adjacencies, cut_into_pieces
@@ -79,7 +79,7 @@ class Comparison:
         order, reverse = pieces.arranged()
         self._positions = called[order]
         self._query = upper[self._positions]
-        self._query[reverse] = COMPLEMENT[self._query[reverse]]
+        self._query[reverse] = complement(self._query[reverse])
 
     @cached_property
     def _steps(self) -> Bytes:
